@@ -17,7 +17,7 @@ lint:
 
 generate:
 	go generate ./...
-	go test ./cmd/madcap -run TestManual -update
+	go test ./cmd/cli -run TestManual -update
 
 test-race:
 	go test -race -short -timeout 30m ./...
@@ -25,10 +25,10 @@ test-race:
 # Under qemu-user a test cannot start its own binary again, so those packages run only as 386.
 test-portable:
 	GOARCH=386 go test -short -timeout 20m ./...
-	GOARCH=s390x go test -short -timeout 30m -exec qemu-s390x $$(go list ./... | grep -v -e /cmd/ -e /internal/bench$$)
+	GOARCH=s390x go test -short -timeout 30m -exec qemu-s390x $$(go list ./... | grep -v -e /cmd/ -e /internal/dev/bench$$)
 
 test-live:
-	go test -tags lab -count 1 -timeout 20m -v ./pcaps/lab
+	go test -tags lab -count 1 -timeout 20m -v ./internal/dev/lab
 
 fuzz:
 	@grep -r '^func Fuzz' --include '*_test.go' . | sed -E 's|/[^/]*:func (Fuzz[A-Za-z]*).*| \1|' | while read -r package target; do \
@@ -38,14 +38,14 @@ fuzz:
 
 bench:
 	go test ./flows -run '^$$' -bench Ports
-	go run ./internal/bench
+	go run ./internal/dev/bench
 
 bench-live:
-	go test -tags lab -run '^$$' -bench . -benchtime 1x -timeout 40m ./pcaps/lab
+	go test -tags lab -run '^$$' -bench . -benchtime 1x -timeout 40m ./internal/dev/lab
 
 # go build uses default.pgo by itself. -trimpath keeps this checkout's path out of it.
 pgo:
-	CGO_ENABLED=0 go test ./cmd/madcap -trimpath -pgo off -run '^$$' -bench Loads -benchtime 10s -o build/pgo.test -cpuprofile cmd/madcap/default.pgo
+	CGO_ENABLED=0 go test ./cmd/cli -trimpath -pgo off -run '^$$' -bench Loads -benchtime 10s -o build/pgo.test -cpuprofile cmd/madcap/default.pgo
 
 dist:
 	packaging/dist.sh

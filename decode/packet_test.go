@@ -14,8 +14,8 @@ import (
 	"github.com/google/gopacket/layers"
 
 	"github.com/madcap/madcap/decode"
-	"github.com/madcap/madcap/internal/scenario"
-	"github.com/madcap/madcap/internal/testenv"
+	"github.com/madcap/madcap/internal/dev/scenario"
+	"github.com/madcap/madcap/internal/dev/testenv"
 	"github.com/madcap/madcap/pcaps"
 )
 

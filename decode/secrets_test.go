@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/madcap/madcap/decode"
-	"github.com/madcap/madcap/internal/scenario"
+	"github.com/madcap/madcap/internal/dev/scenario"
 )
 
 // withKeys builds one run with a key wherever a key can be.

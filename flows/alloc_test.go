@@ -9,7 +9,7 @@ import (
 
 	"github.com/madcap/madcap/flows"
 	"github.com/madcap/madcap/flows/flow"
-	"github.com/madcap/madcap/internal/testenv"
+	"github.com/madcap/madcap/internal/dev/testenv"
 	"github.com/madcap/madcap/pcaps"
 )
 

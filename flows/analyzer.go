@@ -12,10 +12,10 @@ import (
 	"github.com/madcap/madcap/flows/internal/fabric"
 	"github.com/madcap/madcap/flows/internal/fact"
 	"github.com/madcap/madcap/flows/internal/hosts"
+	"github.com/madcap/madcap/flows/internal/ingest"
 	"github.com/madcap/madcap/flows/internal/mad"
 	"github.com/madcap/madcap/flows/internal/rc"
 	"github.com/madcap/madcap/flows/internal/verdict"
-	"github.com/madcap/madcap/flows/internal/witness"
 	"github.com/madcap/madcap/pcaps"
 )
 
@@ -54,7 +54,7 @@ type Analyzer struct {
 	judge    verdict.Judge
 
 	hosts       *hosts.Table
-	witness     *witness.Witness
+	ingest      *ingest.Stage
 	subnet      *fabric.Subnet
 	exchanges   *mad.Tracker
 	connections *cm.Tracker
@@ -77,7 +77,7 @@ func New(options Options) *Analyzer {
 		maxOpen = DefaultMaxOpenFlows
 	}
 	a.packet.Traced = options.OnFrame != nil
-	a.witness = witness.New(a.hosts, &a.out)
+	a.ingest = ingest.New(a.hosts, &a.out)
 	a.subnet = fabric.New(a.hosts, &a.timers, &a.out, options.Names)
 	a.exchanges = mad.New(a.hosts, &a.timers, &a.out, a.subnet.Heard, maxOpen)
 	a.data = rc.New(a.hosts, &a.timers, &a.out, maxOpen)
@@ -123,7 +123,7 @@ func (a *Analyzer) advance(now time.Duration) {
 // AddDropped records packets that the capture tool lost, other than those in a Frame's Dropped.
 func (a *Analyzer) AddDropped(packets uint64) {
 	if packets > 0 {
-		a.witness.Dropped(packets, a.packet.Mark)
+		a.ingest.Dropped(packets, a.packet.Mark)
 		a.subnet.Missed(a.packet.Mark)
 	}
 }
@@ -158,7 +158,7 @@ func (a *Analyzer) Fabric() flow.Fabric { return a.subnet.Fabric() }
 
 // Summary says what has been examined so far.
 func (a *Analyzer) Summary() flow.Summary {
-	s := a.witness.Summary()
+	s := a.ingest.Summary()
 	s.Duration = a.timeline.Now()
 	for _, count := range a.counts {
 		switch count.Outcome {
@@ -206,7 +206,7 @@ func (a *Analyzer) named(f *fact.Flow) *flow.Flow {
 }
 
 func (a *Analyzer) missing(m fact.Missing) {
-	a.witness.Missing(m)
+	a.ingest.Missing(m)
 	if m.Flow.Kind == flow.MAD && !m.Hint {
 		a.subnet.Missed(m.Mark)
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/madcap/madcap/flows/internal/cm"
 	"github.com/madcap/madcap/flows/internal/fact"
 	"github.com/madcap/madcap/flows/internal/hosts"
-	"github.com/madcap/madcap/flows/internal/witness"
+	"github.com/madcap/madcap/flows/internal/ingest"
 	_ "github.com/madcap/madcap/flows/rules" // sets verdict.NewJudge
 	"github.com/madcap/madcap/pcaps"
 )
@@ -24,18 +24,18 @@ func (a *Analyzer) add(r *fact.Reading, raw *pcaps.Frame) {
 	}
 	p.Reading, p.At, p.Stale, p.Request, p.Flows = r, a.timeline.Step(r.Time), nil, fact.Request{}, p.Flows[:0]
 	a.advance(p.At)
-	a.witness.Count(p)
+	a.ingest.Count(p)
 	if r.Drops > 0 {
 		a.AddDropped(r.Drops)
 	}
-	identified, verdict := p.Content >= decode.ContentData && a.identify(p), witness.Sound
+	identified, verdict := p.Content >= decode.ContentData && a.identify(p), ingest.Sound
 	if identified {
-		if verdict = a.witness.Examine(p); verdict == witness.Sound {
+		if verdict = a.ingest.Examine(p); verdict == ingest.Sound {
 			a.dispatch(p)
 		}
 	}
 	if p.Traced {
-		a.trace(raw, p, identified, verdict == witness.Copy)
+		a.trace(raw, p, identified, verdict == ingest.Copy)
 	}
 	if p.At-a.published >= publishEvery {
 		a.publish(false)

@@ -16,8 +16,8 @@ import (
 	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
 
-	"github.com/madcap/madcap/internal/testenv"
-	"github.com/madcap/madcap/internal/testnet"
+	"github.com/madcap/madcap/internal/dev/testenv"
+	"github.com/madcap/madcap/internal/dev/testnet"
 	"github.com/madcap/madcap/pcaps"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/madcap/madcap/internal/testenv"
+	"github.com/madcap/madcap/internal/dev/testenv"
 	"github.com/madcap/madcap/pcaps"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/gopacket/pcapgo"
 
-	"github.com/madcap/madcap/internal/testenv"
+	"github.com/madcap/madcap/internal/dev/testenv"
 	"github.com/madcap/madcap/pcaps"
 )
 

@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/madcap/madcap/decode"
-	"github.com/madcap/madcap/internal/testenv"
+	"github.com/madcap/madcap/internal/dev/testenv"
 	"github.com/madcap/madcap/pcaps"
 	"github.com/madcap/madcap/rmpp"
 )

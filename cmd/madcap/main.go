@@ -2,15 +2,6 @@
 // management traffic.
 package main
 
-import (
-	"os"
-	"runtime/debug"
-)
+import "github.com/madcap/madcap/cmd/cli"
 
-func main() {
-	// Nearly all of the heap is tables that live long, so the usual room for garbage would double it.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(40)
-	}
-	os.Exit(run(os.Args[1:], os.Stdout, os.Stderr))
-}
+func main() { cli.Main() }

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/madcap/madcap/internal/scenario"
+	"github.com/madcap/madcap/internal/dev/scenario"
 )
 
 func TestTooManyMADsAreRefused(t *testing.T) {

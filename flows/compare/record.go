@@ -12,7 +12,7 @@ import (
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/internal/clock"
-	"github.com/madcap/madcap/flows/internal/witness"
+	"github.com/madcap/madcap/flows/internal/ingest"
 	"github.com/madcap/madcap/pcaps"
 )
 
@@ -103,7 +103,7 @@ func record(reader *pcaps.Reader, side Side, paths *paths) (*recording, error) {
 }
 
 func (r *recording) add(s *sighting) {
-	for ; r.oldest < len(r.sightings) && s.At-r.sightings[r.oldest].At > witness.CopyWindow; r.oldest++ {
+	for ; r.oldest < len(r.sightings) && s.At-r.sightings[r.oldest].At > ingest.CopyWindow; r.oldest++ {
 		delete(r.recent, r.sightings[r.oldest].fingerprint(whole))
 	}
 	if r.recent[s.fingerprint(whole)] {

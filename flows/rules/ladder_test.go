@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/madcap/madcap/flows"
-	"github.com/madcap/madcap/internal/scenario"
+	"github.com/madcap/madcap/internal/dev/scenario"
 	"github.com/madcap/madcap/pcaps"
 )
 

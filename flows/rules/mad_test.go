@@ -9,7 +9,7 @@ import (
 	"github.com/google/gopacket"
 
 	"github.com/madcap/madcap/decode"
-	"github.com/madcap/madcap/internal/scenario"
+	"github.com/madcap/madcap/internal/dev/scenario"
 	"github.com/madcap/madcap/pcaps"
 )
 

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/madcap/madcap/decode"
-	"github.com/madcap/madcap/internal/scenario"
+	"github.com/madcap/madcap/internal/dev/scenario"
 	"github.com/madcap/madcap/pcaps"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/madcap/madcap/flows"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/flows/rules"
-	"github.com/madcap/madcap/internal/scenario"
+	"github.com/madcap/madcap/internal/dev/scenario"
 )
 
 // transferLadder is a vendor request of five segments from 192.0.2.1 to 192.0.2.2.

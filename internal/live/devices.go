@@ -5,7 +5,7 @@ import (
 	"io/fs"
 	"time"
 
-	"github.com/madcap/madcap/internal/rdmadev"
+	"github.com/madcap/madcap/internal/live/rdmadev"
 )
 
 const checkDevicesEvery = 500 * time.Millisecond

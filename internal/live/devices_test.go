@@ -7,7 +7,7 @@ import (
 	"testing/fstest"
 	"time"
 
-	"github.com/madcap/madcap/internal/rdmadev"
+	"github.com/madcap/madcap/internal/live/rdmadev"
 )
 
 func TestDeviceWatch(t *testing.T) {

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/madcap/madcap/decode"
+	"github.com/madcap/madcap/internal/dev/scenario"
+	"github.com/madcap/madcap/internal/dev/testenv"
 	"github.com/madcap/madcap/internal/report/terminal"
-	"github.com/madcap/madcap/internal/scenario"
-	"github.com/madcap/madcap/internal/testenv"
 	"github.com/madcap/madcap/pcaps"
 )
 

@@ -21,7 +21,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/madcap/madcap/internal/testenv"
+	"github.com/madcap/madcap/internal/dev/testenv"
 )
 
 // tab is a page in Chromium. A request for anything else, or a complaint on the console, fails the test.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/flow"
-	"github.com/madcap/madcap/internal/scenario"
-	"github.com/madcap/madcap/internal/testenv"
+	"github.com/madcap/madcap/internal/dev/scenario"
+	"github.com/madcap/madcap/internal/dev/testenv"
 )
 
 func TestChartOfALostSegment(t *testing.T) {

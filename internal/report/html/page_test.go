@@ -15,9 +15,9 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/madcap/madcap/decode"
-	"github.com/madcap/madcap/internal/bench/load"
-	"github.com/madcap/madcap/internal/scenario"
-	"github.com/madcap/madcap/internal/testenv"
+	"github.com/madcap/madcap/internal/dev/bench/load"
+	"github.com/madcap/madcap/internal/dev/scenario"
+	"github.com/madcap/madcap/internal/dev/testenv"
 	"github.com/madcap/madcap/internal/text"
 )
 

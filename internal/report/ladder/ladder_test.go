@@ -11,7 +11,7 @@ import (
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows"
 	"github.com/madcap/madcap/flows/flow"
-	"github.com/madcap/madcap/internal/scenario"
+	"github.com/madcap/madcap/internal/dev/scenario"
 	"github.com/madcap/madcap/pcaps"
 )
 

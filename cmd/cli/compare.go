@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/spf13/pflag"
+
+	"github.com/madcap/madcap/flows/compare"
+	"github.com/madcap/madcap/internal/report/record"
+	"github.com/madcap/madcap/pcaps"
+)
+
+var compareCommand = &command{
+	name:     "compare",
+	operands: "A B",
+	summary:  "Find what was lost between two captures of one run",
+	description: "Matches the MADs of two captures of one run, taken in two places, and says which left one place and never reached the other. " +
+		"It works out the offset between the two clocks. A packet outside the time that both captures cover is not lost, " +
+		"nor is one whose answer shows that it arrived.",
+	examples: []example{
+		{"Which way are packets lost?", "madcap compare client.pcap server.pcap"},
+	},
+	setup: func(flags *pflag.FlagSet) action {
+		format := formatFlag(flags, formatJSON, formatNDJSON, formatCSV)
+		failOn, all := failOnFlag(flags), allFlag(flags)
+		return func(c *console, files []string) error {
+			result, err := compareFiles(c, files)
+			if err != nil {
+				return err
+			}
+			if *format == formatTable {
+				c.screen.All, c.screen.Files = *all, nil
+				c.screen.Comparison([2]string(files), result)
+			} else {
+				err = writeResult(c, *format, record.NewComparison(result))
+			}
+			return cmp.Or(err, failOn.check(result.Findings))
+		}
+	},
+}
+
+func compareFiles(c *console, files []string) (result *compare.Result, err error) {
+	if len(files) != 2 {
+		return nil, usage("compare", "two capture files")
+	}
+	if files[0] == files[1] {
+		return nil, errors.New("the same file is named twice: give two captures of one run, taken in two places")
+	}
+	if _, err := c.input("compare", files); err != nil {
+		return nil, err
+	}
+	var readers [2]*pcaps.Reader
+	for i, file := range files {
+		if readers[i], err = pcaps.Open(file); err != nil {
+			return nil, err
+		}
+		defer readers[i].Close()
+	}
+	err = c.withProgress(false, func() (err error) {
+		result, err = compare.Captures(readers[0], readers[1])
+		return err
+	}, readers[:]...)
+	c.warn(readers[0])
+	c.warn(readers[1])
+	return result, err
+}

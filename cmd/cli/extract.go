@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/pflag"
+
+	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/internal/extract"
+	"github.com/madcap/madcap/internal/report/fields"
+	"github.com/madcap/madcap/internal/text"
+)
+
+var extractCommand = &command{
+	name:     "extract",
+	operands: "FILE... [FRAME|FLOW]",
+	summary:  "Save a flow or the proof of a finding as a capture, or an RMPP payload",
+	description: "With -w it writes a pcapng file for a ticket: the MADs of a flow and the frames that its findings cite, or with --finding " +
+		"all that proves one finding. The findings become packet comments. Native InfiniBand is written as ERF, which Wireshark opens. " +
+		"With --payload it writes the data of an RMPP transfer, and refuses if a byte is missing.\n\n" +
+		"M_Key and SM_Key are zeroed unless --show-keys is given. The input is never overwritten, and a failed write leaves no file.",
+	examples: []example{
+		{"Save the flow that holds frame 12", "madcap extract capture.pcap 12 -w flow.pcapng"},
+		{"Save what proves a finding", "madcap extract sweep.pcap --finding lid-stale-1519 -w proof.pcapng"},
+		{"Save the data of a transfer", "madcap extract capture.pcap rmpp-1 --payload out.bin"},
+	},
+	setup: func(flags *pflag.FlagSet) action {
+		var e extractor
+		flags.StringVarP(&e.output, "write", "w", "", "write the frames to this pcapng `FILE`; - is standard output")
+		flags.StringVar(&e.payload, "payload", "", "write the RMPP payload to this `FILE`; - is standard output")
+		flags.StringVar(&e.finding, "finding", "", "instead of a flow, take the finding with this `ID`, or the only one of this rule")
+		e.showKeys, e.names = showKeysFlag(flags), nodeNamesFlag(flags)
+		return e.run
+	},
+}
+
+type extractor struct {
+	output, payload, finding string
+	showKeys                 *bool
+	names                    *nodeNames
+}
+
+func (e *extractor) run(c *console, operands []string) (err error) {
+	switch {
+	case e.output == "" && e.payload == "":
+		return usage("extract", "-w FILE or --payload FILE")
+	case e.output != "" && e.payload != "":
+		return errors.New("give either -w or --payload")
+	case e.finding != "" && e.payload != "":
+		return errors.New("--payload takes a frame or a flow, not --finding")
+	}
+	files, target := operands, extract.Target{}
+	if e.finding == "" {
+		if files, target, err = splitTarget("extract", operands); err != nil {
+			return err
+		}
+	}
+	in, err := c.input("extract", files)
+	if err != nil {
+		return err
+	}
+	if err := c.checkOutput(e.output+e.payload, files); err != nil {
+		return err
+	}
+	capture, err := in.rereadable(*e.names)
+	if err != nil {
+		return err
+	}
+	if e.finding != "" {
+		evidence, err := capture.Proof(flow.FindingID(e.finding))
+		if err != nil {
+			return err
+		}
+		return e.writeEvidence(c, evidence)
+	}
+
+	var what fields.Message
+	selection, err := capture.Select(target, func(step *flow.Step) { what = fields.Describe(step.Packet) })
+	switch {
+	case err != nil:
+		return err
+	case len(selection.Flows) == 0:
+		return fmt.Errorf("frame %d belongs to no flow (%v)", target.Frame, what)
+	case e.payload != "":
+		return e.writePayload(c, selection)
+	}
+	evidence, err := selection.Evidence()
+	if err != nil {
+		return err
+	}
+	return e.writeEvidence(c, evidence)
+}
+
+func (e *extractor) writeEvidence(c *console, evidence *extract.Evidence) error {
+	var written extract.Written
+	err := c.writeFile(e.output, func(w io.Writer) (err error) {
+		written, err = evidence.Write(w, *e.showKeys)
+		return err
+	})
+	if err == nil {
+		sayWritten(c, text.Count(written.Frames, "frame"), e.output, written.Zeroed)
+	}
+	return err
+}
+
+func (e *extractor) writePayload(c *console, selection *extract.Selection) error {
+	payload, zeroed, err := selection.Payload(*e.showKeys)
+	if err != nil {
+		return err
+	}
+	err = c.writeFile(e.payload, func(w io.Writer) error {
+		_, err := w.Write(payload)
+		return err
+	})
+	if err == nil {
+		sayWritten(c, text.Count(len(payload), "byte"), e.payload, zeroed)
+	}
+	return err
+}
+
+func sayWritten(c *console, what, path string, zeroed bool) {
+	if path == "-" {
+		path = "standard output"
+	}
+	if zeroed {
+		path += "; keys were zeroed, which --show-keys turns off"
+	}
+	c.say("wrote %s to %s", what, path)
+}

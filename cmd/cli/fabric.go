@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/madcap/madcap/decode"
+	"github.com/madcap/madcap/flows"
+	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/internal/report"
+	"github.com/madcap/madcap/internal/report/dot"
+	"github.com/madcap/madcap/internal/report/record"
+	"github.com/madcap/madcap/internal/text"
+	"github.com/madcap/madcap/pcaps"
+)
+
+var fabricCommand = &command{
+	name:     "fabric",
+	operands: "FILE...",
+	summary:  "Rebuild the subnet: ports, LID history, subnet managers and links",
+	description: "Rebuilds an InfiniBand subnet from what the capture shows of it. A capture at the subnet manager during a sweep shows all of it; " +
+		"one at an ordinary host shows the ports that the host asked about or spoke to. RoCE has no subnet to rebuild.",
+	examples: []example{
+		{"Who had LID 14, and when?", "madcap fabric --lid 14 sweep.pcap"},
+		{"The subnet as it was at frame 1000", "madcap fabric --at 1000 sweep.pcap"},
+		{"Draw the topology", "madcap fabric --format dot sweep.pcap | dot -Tsvg > fabric.svg"},
+		{"The cables, for a spreadsheet", "madcap fabric --only links --format csv sweep.pcap"},
+	},
+	setup: func(flags *pflag.FlagSet) action {
+		var q fabricQuery
+		q.format = formatFlag(flags, formatJSON, formatNDJSON, formatCSV, formatDot)
+		valueFlag(flags, &q.at, "at", "give the state after this `FRAME`", parseFrame)
+		valueFlag(flags, &q.lid, "lid", "only the ports that ever held this `LID`, in decimal or 0x hex", parseUnicastLID)
+		valueFlag(flags, &q.guid, "guid", "only the ports with this port or node `GUID`", parseGUID)
+		choiceFlag(flags, &q.part, "only", "give one `TABLE` whole, as table or csv", report.Ports, report.History, report.Managers, report.Links)
+		q.all, q.names = allFlag(flags), nodeNamesFlag(flags)
+		return q.run
+	},
+}
+
+func parseUnicastLID(s string) (decode.LID, error) {
+	lid, err := decode.ParseLID(s)
+	if err == nil && !lid.IsUnicast() {
+		err = fmt.Errorf("no port can hold LID %d: give one from 1 to %d", lid, decode.MaxUnicastLID)
+	}
+	return lid, err
+}
+
+func parseGUID(s string) (decode.GUID, error) {
+	guid, err := decode.ParseGUID(s)
+	if err == nil && guid == 0 {
+		err = errors.New("no port has GUID 0")
+	}
+	return guid, err
+}
+
+type fabricQuery struct {
+	format *format
+	at     pcaps.FrameNumber
+	lid    decode.LID
+	guid   decode.GUID
+	part   report.Part
+	all    *bool
+	names  *nodeNames
+}
+
+func (q *fabricQuery) run(c *console, files []string) error {
+	if q.part != "" && *q.format != formatTable && *q.format != formatCSV {
+		return fmt.Errorf("--only goes with --format table or csv; %s gives all tables", *q.format)
+	}
+	in, err := c.input("fabric", files)
+	if err != nil {
+		return err
+	}
+	analyzer, err := q.analyze(in)
+	if err != nil {
+		return err
+	}
+	summary := analyzer.Summary()
+	if summary.Frames < uint64(q.at) {
+		return fmt.Errorf("--at %d: the capture has only %s", q.at, text.Count(summary.Frames, "frame"))
+	}
+	subnet := report.NewSubnet(analyzer.Fabric(), q.lid, q.guid)
+	switch *q.format {
+	case formatJSON:
+		return record.WriteJSON(c.out, record.NewFabric(subnet))
+	case formatNDJSON:
+		return record.NewFabric(subnet).WriteNDJSON(c.out)
+	case formatCSV:
+		return record.NewFabric(subnet).WriteCSV(c.out, q.part)
+	case formatDot:
+		return dot.Write(c.out, subnet)
+	}
+	c.screen.All = *q.all
+	switch {
+	case len(subnet.Ports)+len(subnet.Managers) == 0:
+		c.screen.Paragraph("", q.whyEmpty(summary, subnet))
+	case q.part == "":
+		if q.at != 0 {
+			c.screen.Line(fmt.Sprintf("After frame %d, at %s s:", q.at, report.Seconds(summary.Duration)))
+		}
+		c.screen.Subnet(subnet, q.lid, q.lid != 0 || q.guid != 0)
+	case !c.screen.SubnetPart(subnet, q.part):
+		c.screen.Paragraph("", fmt.Sprintf("The capture shows no %s.", q.part))
+	}
+	return nil
+}
+
+func (q *fabricQuery) analyze(in *input) (*flows.Analyzer, error) {
+	options := flows.Options{Names: *q.names}
+	if q.at == 0 {
+		return in.analyze(options)
+	}
+	return in.analyzeWhile(options, func(n pcaps.FrameNumber) bool { return n < q.at })
+}
+
+func (q *fabricQuery) whyEmpty(summary flow.Summary, subnet report.Subnet) string {
+	capture := "the capture"
+	if q.at != 0 {
+		capture = fmt.Sprint("the capture up to frame ", q.at)
+	}
+	known := fmt.Sprintf("No match: %s shows %s", capture, text.Count(len(subnet.Known), "port"))
+	switch {
+	case !slices.Contains(summary.Transports, decode.InfiniBand):
+		return "No subnet: " + capture + " holds no native InfiniBand, and only that has LIDs and subnet managers."
+	case len(subnet.Known) == 0:
+		return "No port is known: " + capture + " holds no sweep, SA answer, connection request or IPoIB address that ties a LID to a GUID. " +
+			"Capture at the subnet manager while it sweeps."
+	case q.guid == 0:
+		return fmt.Sprintf("%s, and none of them with LID %d.", known, q.lid)
+	case q.lid == 0:
+		return fmt.Sprintf("%s, and none of them has GUID %v.", known, q.guid)
+	}
+	return fmt.Sprintf("%s, and none of them with GUID %v and LID %d.", known, q.guid, q.lid)
+}

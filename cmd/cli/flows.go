@@ -1,0 +1,196 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/madcap/madcap/flows"
+	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/internal/report"
+	"github.com/madcap/madcap/internal/report/flowlist"
+	"github.com/madcap/madcap/internal/report/record"
+	"github.com/madcap/madcap/internal/text"
+)
+
+var flowsCommand = &command{
+	name:     "flows",
+	operands: "FILE...",
+	summary:  "List connections, lookups, transfers and requests, one a row",
+	description: "Lists each connection attempt (cm), datagram service lookup (sidr), RMPP transfer (rmpp) and request with its answer (mad). " +
+		"The table folds masses of healthy flows and says so; the other formats list every flow. " +
+		"NDJSON gives flows as they end, in flat memory, unless --sort is given.\n\n" +
+		"A flow must pass every flag that narrows. Repeat a flag, or give it a list with commas, to accept any of several values.",
+	examples: []example{
+		{"Which connections failed?", "madcap flows --kind cm --outcome rejected,unanswered capture.pcap"},
+		{"The slowest requests to or from one host", "madcap flows --host host07 --sort duration sweep.pcap"},
+		{"Every flow behind a finding", "madcap flows --rule lid-stale sweep.pcap"},
+		{"Feed another tool", "madcap flows --format ndjson capture.pcap > flows.ndjson"},
+	},
+	setup: func(flags *pflag.FlagSet) action {
+		var l flowLister
+		l.format = formatFlag(flags, formatJSON, formatNDJSON, formatCSV)
+		l.filter = filterFlags(flags)
+		choiceFlag(flags, &l.order, "sort", "sort by this `KEY`, the longest or most retried first", flowlist.ByFrame, flowlist.ByDuration, flowlist.ByRetries)
+		l.all, l.names, l.failOn = allFlag(flags), nodeNamesFlag(flags), failOnFlag(flags)
+		return l.run
+	},
+}
+
+// filterFlags declares the flags that narrow flows.
+func filterFlags(flags *pflag.FlagSet) *flowlist.Filter {
+	var outcomes []flow.Outcome
+	for _, kind := range flow.Kinds() {
+		for _, outcome := range kind.Outcomes() {
+			if !slices.Contains(outcomes, outcome) {
+				outcomes = append(outcomes, outcome)
+			}
+		}
+	}
+	f := new(flowlist.Filter)
+	choicesFlag(flags, &f.Kinds, "kind", "only flows of this `KIND`: "+either(flow.Kinds()), flow.Kinds())
+	choicesFlag(flags, &f.Outcomes, "outcome", "only flows with this `OUTCOME`: "+either(outcomes), outcomes)
+	listFlag(flags, &f.Hosts, "host", "only flows to or from this `HOST`: an IP address, a LID, a port GUID, or a node name or its first word", flowlist.ParseHost)
+	listFlag(flags, &f.Ports, "port", "only flows to or from this RDMA-CM `PORT`", parsePort)
+	choicesFlag(flags, &f.Rules, "rule", "only flows that this `RULE` fired on, or that hold a frame which its finding lists; reads the capture twice", ruleNames())
+	valueFlag(flags, &f.Since, "since", "only flows that last until this `TIME` or later: seconds since the first frame (2.5, 1m30s) or RFC 3339", flowlist.ParseMoment)
+	valueFlag(flags, &f.Until, "until", "only flows that start by this `TIME`", flowlist.ParseMoment)
+	return f
+}
+
+func parsePort(s string) (uint16, error) {
+	port, err := strconv.ParseUint(strings.TrimSpace(s), 10, 16)
+	if err != nil || port == 0 {
+		return 0, fmt.Errorf("%q is not a port: give a number from 1 to 65535", s)
+	}
+	return uint16(port), nil
+}
+
+type flowLister struct {
+	format *format
+	filter *flowlist.Filter
+	order  flowlist.Order
+	all    *bool
+	names  *nodeNames
+	failOn *threshold
+}
+
+func (l *flowLister) run(c *console, files []string) error {
+	in, err := c.input("flows", files)
+	if err != nil {
+		return err
+	}
+	var (
+		order    = cmp.Or(l.order, flowlist.ByFrame)
+		overview = flowlist.NewOverview(order, *l.all)
+		list     = flowlist.List{Order: order}
+		encoder  record.FlowEncoder
+		take     = list.Add
+	)
+	switch {
+	case *l.format == formatTable:
+		take = overview.Add
+	case *l.format == formatNDJSON && l.order == "":
+		in.streaming = true
+		take = func(r *flowlist.Row) {
+			_, _ = c.out.Write(encoder.Line(r)) // run reports it
+			c.flushIfWatched()
+		}
+	}
+	analyzer, err := l.analyze(in, take)
+	if err != nil {
+		return err
+	}
+	if *l.format == formatTable {
+		writeFlowTables(c, overview.Sections(), order, analyzer)
+	} else if err := writeFlowRecords(c, *l.format, list.Rows()); err != nil {
+		return err
+	}
+	if *l.failOn == "" {
+		return nil
+	}
+	return l.failOn.check(analyzer.Findings())
+}
+
+// analyze gives take the row of each flow that passes the filter.
+func (l *flowLister) analyze(in *input, take func(*flowlist.Row)) (*flows.Analyzer, error) {
+	var maker flowlist.Maker
+	add := func(f *flow.Flow) { take(maker.Row(f)) }
+	if in.streaming && !in.console.watched {
+		relay := flowlist.NewRelay(take)
+		defer relay.Close()
+		add = relay.Add
+	}
+	options := flows.Options{Names: *l.names, OnFlow: func(f *flow.Flow) {
+		if l.filter.Match(f) {
+			add(f)
+		}
+	}}
+	if err := l.watchOffences(in, &options); err != nil {
+		return nil, err
+	}
+	return in.analyze(options)
+}
+
+func (l *flowLister) watchOffences(in *input, options *flows.Options) error {
+	if len(l.filter.Rules) == 0 {
+		return nil
+	}
+	capture, err := in.rereadable(*l.names)
+	if err != nil {
+		return err
+	}
+	offences, err := capture.Offences(l.filter.Rules)
+	if err == nil {
+		offences.Watch(options)
+	}
+	return err
+}
+
+func writeFlowTables(c *console, sections []flowlist.Section, order flowlist.Order, analyzer *flows.Analyzer) {
+	summary := analyzer.Summary()
+	c.screen.Flows(sections, order == flowlist.ByFrame, summary.Duration)
+	var total uint64
+	for _, count := range summary.Flows {
+		total += count.Flows
+	}
+	switch {
+	case total == 0:
+		c.screen.Paragraph("", fmt.Sprintf("No flows: the capture holds %s in %s.", text.Count(summary.MADs, "MAD"), text.Count(summary.Frames, "frame")))
+	case len(sections) == 0:
+		c.screen.Paragraph("", fmt.Sprintf("No flow matches. The capture holds %s.", text.Count(total, "flow")))
+		return
+	}
+	if findings := analyzer.Findings(); len(findings) > 0 {
+		c.screen.Line("")
+		c.screen.Line(report.Tally(findings) + ": " + c.screen.Command("analyze"))
+	}
+}
+
+func writeFlowRecords(c *console, format format, rows []*flowlist.Row) error {
+	var encoder record.FlowEncoder
+	switch format {
+	case formatJSON:
+		list := record.NewListWriter(c.out, "flows")
+		for _, r := range rows {
+			list.Add(encoder.Object(r))
+		}
+		return list.Close()
+	case formatCSV:
+		table := record.NewCSVWriter(c.out, record.FlowColumns...)
+		for _, r := range rows {
+			table.Add(encoder.Cells(r)...)
+		}
+		return table.Close()
+	}
+	for _, r := range rows {
+		if _, err := c.out.Write(encoder.Line(r)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,177 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"github.com/madcap/madcap/internal/live"
+	"github.com/madcap/madcap/internal/live/metrics"
+	"github.com/madcap/madcap/pcaps"
+)
+
+var liveCommand = &command{
+	name:     "live",
+	operands: "[-]",
+	summary:  "Watch flows and findings as they happen",
+	description: "Captures RoCE on a Linux host, or with - follows a capture on standard input. Without -i it uses the only RDMA device. " +
+		"It gives a line for each flow, and each finding once; what would flood the screen is counted. " +
+		"Ctrl-C, SIGTERM or --duration ends it with the open flows and a summary. Capturing needs root or CAP_NET_RAW.",
+	examples: []example{
+		{"Watch connections being made and refused", "sudo madcap live -i rxe0"},
+		{"Keep the last gigabyte too", "sudo madcap live -w run.pcapng --rotate-size 100M --rotate-count 10"},
+		{"Follow another host", "ssh HOST tcpdump -i eth0 -U -w - udp port 4791 | madcap live -"},
+		{"Serve Prometheus metrics on loopback", "sudo madcap live -i any --metrics 9791"},
+	},
+	setup: func(flags *pflag.FlagSet) action {
+		o := &liveOptions{flags: flags}
+		flags.StringVarP(&o.device, "interface", "i", "", "capture on this `DEVICE`: an RDMA device, a network interface, or any")
+		flags.BoolVar(&o.noData, "no-data", false, "drop data packets in the kernel, instead of keeping their headers")
+		flags.BoolVar(&o.promiscuous, "promiscuous", false, "also take frames for other hosts, as on a mirror port")
+		valueFlag(flags, &o.buffer, "buffer", "the `SIZE` of the kernel's buffer (default 32M)", parseBufferSize)
+		flags.StringVarP(&o.file, "write", "w", "", "also save the frames to this pcapng `FILE`, as they are: keys are not zeroed")
+		valueFlag(flags, &o.rotation.Size, "rotate-size", "start a new file at this `SIZE`, such as 100M", parseSize)
+		valueFlag(flags, &o.rotation.Count, "rotate-count", "keep only the newest `N` files", parseFileCount)
+		valueFlag(flags, &o.duration, "duration", "stop after this `TIME`, such as 90s or 10m", parseRunTime)
+		valueFlag(flags, &o.metrics, "metrics", "serve Prometheus metrics at this `ADDRESS`; a bare port is on loopback", metrics.ParseAddress)
+		o.format, o.failOn, o.all, o.names = formatFlag(flags, formatNDJSON), failOnFlag(flags), allFlag(flags), nodeNamesFlag(flags)
+		return o.run
+	},
+}
+
+type liveOptions struct {
+	flags               *pflag.FlagSet
+	device              string
+	noData, promiscuous bool
+	buffer              int
+	file                string
+	rotation            pcaps.Rotation
+	duration            time.Duration
+	metrics             metrics.Address
+	format              *format
+	failOn              *threshold
+	all                 *bool
+	names               *nodeNames
+}
+
+func (o *liveOptions) run(c *console, operands []string) error {
+	piped, err := o.check(c, operands)
+	if err != nil {
+		return err
+	}
+	capture := &live.Capture{Names: *o.names}
+	var started []string
+	if !piped {
+		socket, where, err := o.openSocket(capture)
+		if err != nil {
+			return err
+		}
+		defer socket.Close()
+		started = append(started, "capturing on "+where)
+	}
+	if o.metrics != "" {
+		m := metrics.New()
+		url, stop, err := m.Serve(o.metrics)
+		if err != nil {
+			return err
+		}
+		defer stop()
+		capture.Observers, started = append(capture.Observers, m), append(started, "metrics are at "+url)
+	}
+	// The file comes last, so that a run which cannot start does not replace an older capture.
+	// Whether a pipe works shows only at its first frame.
+	create := func() (*pcaps.FileWriter, error) { return pcaps.Create(o.file, o.rotation) }
+	if piped && (exists(o.file) || o.rotation.Count > 0) {
+		capture.CreateFile = create
+	} else if o.file != "" {
+		if capture.File, err = create(); err != nil {
+			return err
+		}
+	}
+	ctx, cancel := o.untilStopped()
+	defer cancel()
+	if piped {
+		capture.Source = live.Follow(func() (*pcaps.Reader, error) { return pcaps.Open("-") })
+	}
+	for _, message := range started {
+		c.say("%s", message)
+	}
+	status := statusLine(c, piped)
+	defer status.Erase()
+	capture.Output = o.output(c, status)
+	findings, err := capture.Run(ctx)
+	return cmp.Or(err, o.failOn.check(findings))
+}
+
+// check refuses what does not go together, and reports whether the frames come from standard input.
+func (o *liveOptions) check(c *console, operands []string) (piped bool, err error) {
+	for _, operand := range operands {
+		if operand != "-" && exists(operand) {
+			return false, fmt.Errorf("live reads no file but standard input; use madcap analyze %s", operand)
+		} else if operand != "-" {
+			return false, fmt.Errorf("live takes no operand but -; for a device use -i %s", operand)
+		}
+	}
+	switch {
+	case o.file == "-":
+		return false, errors.New("standard output carries the results: give -w a file")
+	case o.file == "" && o.rotation != pcaps.Rotation{}:
+		return false, errors.New("--rotate-size and --rotate-count need -w FILE")
+	case o.rotation.Count > 0 && o.rotation.Size == 0:
+		return false, errors.New("--rotate-count needs --rotate-size")
+	case len(operands) == 0:
+		if o.file != "" && o.rotation.Size == 0 {
+			c.screen.Files = []string{o.file}
+		}
+		return false, nil
+	}
+	for _, name := range []string{"interface", "no-data", "promiscuous", "buffer"} {
+		if o.flags.Changed(name) {
+			return false, fmt.Errorf("--%s is for capturing on this host, and does not go with -", name)
+		}
+	}
+	if isTerminal(os.Stdin) {
+		return false, errors.New("standard input is a terminal: pipe a capture into it, or name a device with -i")
+	}
+	return true, c.checkOutput(o.file, operands)
+}
+
+// untilStopped lasts until a signal or the end of --duration. After that a signal kills, in case the
+// output is blocked.
+func (o *liveOptions) untilStopped() (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	if o.duration > 0 {
+		time.AfterFunc(o.duration, stop)
+	}
+	// timeout(1) signals its child and then its whole group, so the second must not count.
+	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
+	return ctx, stop
+}
+
+func (o *liveOptions) output(c *console, status *live.StatusLine) live.Output {
+	say := func(message string) { c.say("%s", message) }
+	if *o.format == formatNDJSON {
+		return &live.NDJSON{Out: c.out, Say: say}
+	}
+	c.screen.All = *o.all
+	return &live.Text{Screen: c.screen, FlushScreen: c.out.Flush, Say: say, Status: status, Wrap: c.watched}
+}
+
+// statusLine is nil unless both outputs go to a terminal.
+func statusLine(c *console, piped bool) *live.StatusLine {
+	if !c.watched || !isTerminal(c.stderr) {
+		return nil
+	}
+	return &live.StatusLine{Out: c.stderr, AwaitFrame: piped, Width: func() int {
+		width, _, _ := term.GetSize(int(c.stderr.(*os.File).Fd()))
+		return cmp.Or(max(width, 0), c.screen.Width)
+	}}
+}

@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+)
+
+// checkOutput refuses a path that would destroy the input or flood a terminal.
+func (c *console) checkOutput(path string, inputs []string) error {
+	if path == "-" {
+		if c.watched {
+			return errors.New("standard output is a terminal: pipe it, or name a file")
+		}
+		return nil
+	}
+	target, err := os.Stat(path)
+	if err != nil {
+		return nil // it is new, or writing will say what is wrong
+	}
+	if target.IsDir() {
+		return fmt.Errorf("%s is a folder: name a file to write", path)
+	}
+	for _, input := range inputs {
+		info, err := os.Stat(input)
+		if input == "-" {
+			info, err = os.Stdin.Stat()
+		}
+		if err == nil && os.SameFile(info, target) {
+			return fmt.Errorf("%s is the capture being read: name another file to write", path)
+		}
+	}
+	return nil
+}
+
+// writeFile makes a file whole or not at all. The path "-" is standard output.
+func (c *console) writeFile(path string, write func(io.Writer) error) error {
+	if path == "-" {
+		return write(c.out)
+	}
+	if err := c.replace(path, write); err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, cause(err))
+	}
+	return nil
+}
+
+func (c *console) replace(path string, write func(io.Writer) error) error {
+	perm := os.FileMode(0o666)
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		// A device or a pipe must not be renamed over.
+		device, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(write(device), device.Close())
+	} else if err == nil {
+		perm = info.Mode().Perm()
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	file, err := c.scratch.create(filepath.Join(filepath.Dir(path), ".madcap-"+rand.Text()), perm)
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(write(file), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}
