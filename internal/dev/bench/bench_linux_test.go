@@ -30,8 +30,8 @@ func TestPeakIsTheChildsOwn(t *testing.T) {
 }
 
 func TestTargets(t *testing.T) {
-	quick := measurement{[]time.Duration{90, 10, 1}, 60}
-	slow := measurement{[]time.Duration{1100, 900}, 40}
+	quick := measurement{times: []time.Duration{90, 10, 1}, peak: 60}
+	slow := measurement{times: []time.Duration{1100, 900}, peak: 40}
 	for i, test := range []struct {
 		target target
 		holds  bool
@@ -44,6 +44,27 @@ func TestTargets(t *testing.T) {
 		if v := test.target(quick, slow); v.holds != test.holds {
 			t.Errorf("case %d: %+v", i, v)
 		}
+	}
+}
+
+func TestAgainstAnotherBuild(t *testing.T) {
+	testenv.Program(t, "time")
+	dir := t.TempDir()
+	for _, name := range []string{"new", "old"} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte("#!/bin/sh\necho "+name+" >>"+dir+"/log\n"), 0o700); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var out strings.Builder
+	args := []string{"--packets=50", "--runs=2", "--tshark-runs=0", "--rows=storm", "--madcap", dir + "/new", "--against", dir + "/old"}
+	if _, err := run(args, &out, io.Discard); err != nil {
+		t.Fatal(err)
+	}
+	if !regexp.MustCompile(`storm( +\d+\.\d+){3} +old`).MatchString(out.String()) || strings.Contains(out.String(), "tshark") {
+		t.Errorf("want three ratios and no tshark in\n%s", &out)
+	}
+	if calls, _ := os.ReadFile(dir + "/log"); string(calls) != "new\nold\nold\nnew\nnew\nold\n" {
+		t.Errorf("ran in the order\n%s", calls)
 	}
 }
 

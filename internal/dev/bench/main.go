@@ -40,9 +40,10 @@ func run(args []string, stdout, stderr io.Writer) (held bool, err error) {
 	flags := pflag.NewFlagSet("bench", pflag.ContinueOnError)
 	flags.StringVar(&b.dir, "dir", "", "write the captures to this `FOLDER` and leave them there (default a temporary one; all rows take 5.3 GB)")
 	flags.StringVar(&b.madcap, "madcap", "", "measure this `PROGRAM` (default one built from the checkout)")
+	against := flags.String("against", "", "also measure this `COMMIT`, or this program if it is a file, in turn with madcap")
 	flags.IntVar(&b.packets, "packets", targetPackets, "packets in each capture")
 	flags.IntVar(&b.runs, "runs", 21, "timed runs of madcap and dd")
-	flags.IntVar(&b.tsharkRuns, "tshark-runs", 1, "timed runs of tshark")
+	flags.IntVar(&b.tsharkRuns, "tshark-runs", 1, "timed runs of tshark; 0 leaves it out, and the targets that need it")
 	chosen := flags.StringSlice("rows", names, "the rows to measure")
 	if err := flags.Parse(args); err != nil {
 		return false, err
@@ -50,7 +51,7 @@ func run(args []string, stdout, stderr io.Writer) (held bool, err error) {
 	if flags.NArg() > 0 {
 		return false, fmt.Errorf("%q is not a flag; see --help", flags.Arg(0))
 	}
-	if min(b.packets, b.runs, b.tsharkRuns, len(*chosen)) < 1 {
+	if min(b.packets, b.runs, len(*chosen)) < 1 || b.tsharkRuns < 0 {
 		return false, errors.New("it takes at least one packet, one run and one row")
 	}
 	for _, name := range *chosen {
@@ -69,7 +70,14 @@ func run(args []string, stdout, stderr io.Writer) (held bool, err error) {
 	}
 	if b.madcap == "" {
 		b.madcap = filepath.Join(scratch, "madcap")
-		if err := build(b.madcap, stderr); err != nil {
+		if err := build(testenv.ModuleDir(), b.madcap, stderr); err != nil {
+			return false, err
+		}
+	}
+	b.baseline, b.baselineName = *against, filepath.Base(*against)
+	if _, err := os.Stat(*against); *against != "" && err != nil {
+		b.baseline = filepath.Join(scratch, "baseline")
+		if err := buildCommit(*against, b.baseline, stderr); err != nil {
 			return false, err
 		}
 	}
@@ -88,10 +96,23 @@ func run(args []string, stdout, stderr io.Writer) (held bool, err error) {
 	return !slices.ContainsFunc(results, func(r result) bool { return !r.holds() }), err
 }
 
+func buildCommit(commit, path string, stderr io.Writer) error {
+	source := path + "-source"
+	for _, args := range [][]string{
+		{"clone", "--quiet", "--shared", "--no-checkout", testenv.ModuleDir(), source},
+		{"-C", source, "checkout", "--quiet", "--detach", commit},
+	} {
+		if said, err := exec.Command("git", args...).CombinedOutput(); err != nil {
+			return fmt.Errorf("cannot check out %s: %w\n%s", commit, err, said)
+		}
+	}
+	return build(source, path, stderr)
+}
+
 // build makes the program as a release does.
-func build(path string, stderr io.Writer) error {
-	cmd := exec.Command("go", "build", "-trimpath", "-o", path, "./cmd/madcap")
-	cmd.Dir, cmd.Env, cmd.Stderr = testenv.ModuleDir(), append(os.Environ(), "CGO_ENABLED=0"), stderr
+func build(source, path string, stderr io.Writer) error {
+	cmd := exec.Command("go", "build", "-trimpath", "-pgo=auto", "-o", path, "./cmd/madcap")
+	cmd.Dir, cmd.Env, cmd.Stderr = source, append(os.Environ(), "CGO_ENABLED=0"), stderr
 	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("cannot build madcap: %w", err)
 	}

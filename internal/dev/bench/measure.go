@@ -18,7 +18,9 @@ func (m megabytes) String() string { return fmt.Sprintf("%.1f MB", float64(m)) }
 // measurement is the runs of one command.
 type measurement struct {
 	times []time.Duration
-	peak  megabytes
+	// cpu is user and system time together.
+	cpu  []time.Duration
+	peak megabytes
 }
 
 // add runs the command once more, with its output thrown away.
@@ -38,10 +40,13 @@ func (m *measurement) add(command ...string) error {
 	}
 	kib, err := strconv.Atoi(said[strings.LastIndex(said, "\n")+1:])
 	m.times, m.peak = append(m.times, took), max(m.peak, megabytes(kib)*1024/1e6)
+	m.cpu = append(m.cpu, cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())
 	return err
 }
 
-func (m measurement) median() time.Duration {
-	sorted := slices.Sorted(slices.Values(m.times))
+func (m measurement) median() time.Duration { return median(m.times) }
+
+func median(times []time.Duration) time.Duration {
+	sorted := slices.Sorted(slices.Values(times))
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }

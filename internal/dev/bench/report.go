@@ -20,6 +20,9 @@ func (b *runner) report(out io.Writer, results []result) {
 	fmt.Fprintln(table, "\nROW\tPACKETS\tCOMMAND\tRUNS\tMEDIAN\tRANGE\tPEAK")
 	for _, r := range results {
 		fmt.Fprintf(table, "%s\t%d\tmadcap %s\t%s\n", r.name, r.packets, strings.Join(r.args, " "), r.madcap.cells())
+		if b.baseline != "" {
+			fmt.Fprintf(table, "\t\t%s\t%s\n", b.baselineName, r.baseline.cells())
+		}
 		if r.peer != dd {
 			fmt.Fprintf(table, "\t\t%s\t%s\n", r.peer, r.other.cells())
 		}
@@ -29,6 +32,13 @@ func (b *runner) report(out io.Writer, results []result) {
 	for _, r := range results {
 		for _, v := range r.verdicts() {
 			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", r.name, r.peer, v.figure, v.target, map[bool]string{true: "yes", false: "NO"}[v.holds])
+		}
+	}
+	if b.baseline != "" {
+		fmt.Fprintf(table, "\nROW\tWALL TIME\tCPU TIME\tPEAK\tAS A RATIO TO\n")
+		for _, r := range results {
+			fmt.Fprintf(table, "%s\t%.3f\t%.3f\t%.2f\t%s\n", r.name, r.madcap.median().Seconds()/r.baseline.median().Seconds(),
+				median(r.madcap.cpu).Seconds()/median(r.baseline.cpu).Seconds(), float64(r.madcap.peak/r.baseline.peak), b.baselineName)
 		}
 	}
 	_ = table.Flush()

@@ -12,6 +12,7 @@ import (
 // runner measures rows. It writes each capture once, and runs tshark on it for one row only.
 type runner struct {
 	dir, madcap               string
+	baseline, baselineName    string
 	packets, runs, tsharkRuns int
 	log                       io.Writer
 
@@ -28,7 +29,7 @@ type result struct {
 	row
 	packets int
 	// read is dd, which every row runs.
-	madcap, read, other measurement
+	madcap, read, other, baseline measurement
 }
 
 func (r result) verdicts() (list []verdict) {
@@ -47,11 +48,17 @@ func (b *runner) measure(row row) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
+	if row.peer == tshark && b.tsharkRuns == 0 {
+		row.peer, row.targets = dd, []target{peakUnder(usualPeak)}
+	}
 	r := result{row: row, packets: file.packets}
 	madcapOn := func(c capture) []string { return slices.Concat([]string{b.madcap}, row.args, []string{c.path}) }
 	quick := []contender{
 		{&r.read, []string{"dd", "if=" + file.path, "of=" + os.DevNull, "bs=256K"}},
 		{&r.madcap, madcapOn(file)},
+	}
+	if b.baseline != "" {
+		quick = append(quick, contender{&r.baseline, slices.Concat([]string{b.baseline}, row.args, []string{file.path})})
 	}
 	if row.peer == tenth {
 		small, err := b.capture(input{row.load, 1})
@@ -80,7 +87,7 @@ type contender struct {
 }
 
 // takeTurns lets a slow spell of the machine hit all commands alike. A first round, which does not
-// count, fills the page cache.
+// count, fills the page cache. The order flips each round, so that none always follows the same one.
 func takeTurns(contenders []contender, runs int) error {
 	for round := range runs + 1 {
 		for _, c := range contenders {
@@ -91,6 +98,7 @@ func takeTurns(contenders []contender, runs int) error {
 				return err
 			}
 		}
+		slices.Reverse(contenders)
 	}
 	return nil
 }

@@ -9,6 +9,9 @@ import (
 // targetPackets is the size of capture that the targets are set for.
 const targetPackets = 1_000_000
 
+// usualPeak is the memory that traffic with answers must stay under.
+const usualPeak megabytes = 64
+
 // input is a load at a multiple of the packet count.
 type input struct {
 	load  *load.Load
@@ -38,11 +41,11 @@ var (
 	ndjson  = []string{"flows", "--format", "ndjson"}
 
 	rows = []row{
-		{"sweep", input{load.Sweep, 1}, analyze, tshark, []target{timesAsFast(100), peakUnder(64)}},
-		{"storm", input{load.Storm, 1}, analyze, tshark, []target{timesAsFast(100), peakUnder(64)}},
-		{"sweep-ndjson", input{load.Sweep, 1}, ndjson, tshark, []target{timesAsFast(25), peakUnder(64)}},
-		{"storm-ndjson", input{load.Storm, 1}, ndjson, tshark, []target{timesAsFast(25), peakUnder(64)}},
-		{"bulk", input{load.Bulk, 1}, analyze, dd, []target{timesTheTime(2), peakUnder(64)}},
+		{"sweep", input{load.Sweep, 1}, analyze, tshark, []target{timesAsFast(100), peakUnder(usualPeak)}},
+		{"storm", input{load.Storm, 1}, analyze, tshark, []target{timesAsFast(100), peakUnder(usualPeak)}},
+		{"sweep-ndjson", input{load.Sweep, 1}, ndjson, tshark, []target{timesAsFast(25), peakUnder(usualPeak)}},
+		{"storm-ndjson", input{load.Storm, 1}, ndjson, tshark, []target{timesAsFast(25), peakUnder(usualPeak)}},
+		{"bulk", input{load.Bulk, 1}, analyze, dd, []target{timesTheTime(2), peakUnder(usualPeak)}},
 		{"sweep-10x", input{load.Sweep, 10}, analyze, tenth, []target{timesTheTime(11), timesTheMemory(1.2)}},
 		{"silence", input{load.Silence, 1}, analyze, dd, []target{peakUnder(512)}},
 	}
