@@ -50,13 +50,20 @@ func spoil(random *rand.Rand, frames []pcaps.Frame, keep []pcaps.FrameNumber) (s
 
 var trials = flag.Int("trials", 40, "how many poor captures to make of each sample")
 
+func seeds() uint64 {
+	if testing.Short() {
+		return 4
+	}
+	return uint64(*trials)
+}
+
 func TestAPoorCaptureOfAHealthyRunRaisesNoAlarm(t *testing.T) {
 	for name, verdict := range verdicts {
 		if verdict != "" {
 			continue
 		}
 		frames := sample(t, name)
-		for seed := range uint64(*trials) {
+		for seed := range seeds() {
 			spoilt, how := spoil(rand.New(rand.NewPCG(seed, 1)), frames, nil)
 			if got := alarms(analyze(spoilt, flows.Options{}), flow.Warning); got != "" {
 				t.Errorf("%s with %s (seed %d): %s", name, how, seed, got)
@@ -80,7 +87,7 @@ func TestAPlantedFaultSurvivesAPoorCapture(t *testing.T) {
 		{"ib-stale-lid.pcap.gz", "lid-stale", staleProof(t)},
 	} {
 		frames := sample(t, planted.sample)
-		for seed := range uint64(*trials) {
+		for seed := range seeds() {
 			spoilt, how := spoil(rand.New(rand.NewPCG(seed, 2)), frames, planted.proof)
 			if got := alarms(analyze(spoilt, flows.Options{}), flow.Error); !strings.Contains(got, planted.rule) {
 				t.Errorf("%s with %s (seed %d): got %q", planted.sample, how, seed, got)

@@ -20,7 +20,7 @@ unset GOOS GOARCH
 export CGO_ENABLED=0
 
 # -buildvcs wins over GOFLAGS, and makes the tag or the commit the version.
-build() { go -C "$root" build -buildvcs=true -trimpath -ldflags='-s -w' -o "$1" ./cmd/madcap; }
+build() { go -C "$root" build -buildvcs=true -trimpath -pgo=auto -ldflags='-s -w' -o "$1" ./cmd/madcap; }
 
 cd "$stage"
 build "$stage/madcap"

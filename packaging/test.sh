@@ -82,7 +82,7 @@ go -C "$root" mod download
 GOPROXY=file://$(go env GOMODCACHE)/cache/download GOSUMDB=off GOPRIVATE=$module GONOPROXY=$module \
 	GOMODCACHE=$work/modules GOBIN=$work/bin CGO_ENABLED=0 GIT_ALLOW_PROTOCOL=file \
 	GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0="url.file://$root.insteadOf" GIT_CONFIG_VALUE_0="https://$module" \
-	go install -trimpath "$module/cmd/madcap@$commit"
+	go install -trimpath -pgo=auto "$module/cmd/madcap@$commit"
 works bin/madcap
 bin/madcap --version
 echo "packaging test: ok"

@@ -18,7 +18,7 @@ import (
 func buildMadcap(t testing.TB, folder string) string {
 	t.Helper()
 	path := filepath.Join(folder, "madcap")
-	build := exec.Command("go", "build", "-o", path, "./cmd/madcap")
+	build := exec.Command("go", "build", "-trimpath", "-pgo=auto", "-o", path, "./cmd/madcap")
 	build.Dir, build.Env = testenv.ModuleDir(), append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("go build: %v\n%s", err, out)

@@ -77,7 +77,10 @@ func checkPage(t *testing.T, page string) map[string]bool {
 }
 
 func TestEverySample(t *testing.T) {
-	for _, file := range testenv.Samples(t) {
+	for i, file := range testenv.Samples(t) {
+		if testing.Short() && i%4 != 0 {
+			continue
+		}
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			t.Parallel()
 			page, findings := write(t, file)
