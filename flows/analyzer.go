@@ -47,11 +47,10 @@ type Options struct {
 
 // Analyzer analyzes one capture. It is not safe for concurrent use.
 type Analyzer struct {
-	options  Options
-	timeline clock.Timeline
-	timers   clock.Timers
-	out      fact.Outbox
-	judge    verdict.Judge
+	options Options
+	timers  clock.Timers
+	out     fact.Outbox
+	judge   verdict.Judge
 
 	hosts       *hosts.Table
 	ingest      *ingest.Stage
@@ -105,13 +104,16 @@ func New(options Options) *Analyzer {
 // Add analyzes the next frame, and keeps none of its data. A frame with no Number gets the next one.
 func (a *Analyzer) Add(f *pcaps.Frame) {
 	a.reading.Read(f)
+	if a.reading.Content == decode.ContentData {
+		a.reading.Detach(dataBytes(a.reading.Transport))
+	}
 	a.add(&a.reading, f)
 }
 
 // Advance moves the clock to a moment at which no frame came, on the clock of the frames'
 // timestamps. It fires the timers that are due and publishes the findings that have changed.
 func (a *Analyzer) Advance(now time.Time) {
-	a.advance(a.timeline.At(now))
+	a.advance(a.ingest.Timeline.At(now))
 	a.publish(false)
 }
 
@@ -159,7 +161,6 @@ func (a *Analyzer) Fabric() flow.Fabric { return a.subnet.Fabric() }
 // Summary says what has been examined so far.
 func (a *Analyzer) Summary() flow.Summary {
 	s := a.ingest.Summary()
-	s.Duration = a.timeline.Now()
 	for _, count := range a.counts {
 		switch count.Outcome {
 		case flow.Answered:

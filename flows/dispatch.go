@@ -4,38 +4,43 @@ import (
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/flows/internal/cm"
+	"github.com/madcap/madcap/flows/internal/fabric"
 	"github.com/madcap/madcap/flows/internal/fact"
 	"github.com/madcap/madcap/flows/internal/hosts"
 	"github.com/madcap/madcap/flows/internal/ingest"
+	"github.com/madcap/madcap/flows/internal/rc"
 	_ "github.com/madcap/madcap/flows/rules" // sets verdict.NewJudge
 	"github.com/madcap/madcap/pcaps"
 )
 
-var hostLimit = fact.Limit{Size: hosts.Max, Of: "RoCE addresses and directed routes", Cost: "packets of further ones were counted, but not analyzed"}
-
 // maxQueuedEvents bounds the events that wait for the rules while the clock stands still.
 const maxQueuedEvents = 1024
+
+// dataBytes is how much of a data packet's payload the trackers are given: the most that one states.
+func dataBytes(t decode.Transport) int {
+	if t == decode.InfiniBand {
+		return max(rc.DataBytes, fabric.DataBytes)
+	}
+	return rc.DataBytes
+}
 
 // add takes a decoded frame. raw is needed only for OnFrame.
 func (a *Analyzer) add(r *fact.Reading, raw *pcaps.Frame) {
 	p := &a.packet
-	if p.Frame++; r.Number != 0 {
-		p.Frame = r.Number
-	}
-	p.Reading, p.At, p.Stale, p.Request, p.Flows = r, a.timeline.Step(r.Time), nil, fact.Request{}, p.Flows[:0]
+	a.ingest.Stamp(p, r)
 	a.advance(p.At)
-	a.ingest.Count(p)
 	if r.Drops > 0 {
 		a.AddDropped(r.Drops)
 	}
-	identified, verdict := p.Content >= decode.ContentData && a.identify(p), ingest.Sound
-	if identified {
-		if verdict = a.ingest.Examine(p); verdict == ingest.Sound {
-			a.dispatch(p)
-		}
+	identified := a.ingest.Identify(p)
+	if identified && p.OnFabric() {
+		a.subnet.Resolve(p)
+	}
+	if identified && a.ingest.Examine(p) == ingest.Sound {
+		a.dispatch(p)
 	}
 	if p.Traced {
-		a.trace(raw, p, identified, verdict == ingest.Copy)
+		a.trace(raw, p, identified)
 	}
 	if p.At-a.published >= publishEvery {
 		a.publish(false)
@@ -44,22 +49,9 @@ func (a *Analyzer) add(r *fact.Reading, raw *pcaps.Frame) {
 	}
 }
 
-func (a *Analyzer) identify(p *fact.Packet) bool {
-	src, dst, ok := a.hosts.Identify(&p.Packet, &p.Route)
-	if !ok {
-		a.out.Shed(hostLimit, p.Mark)
-		return false
-	}
-	p.Src, p.Dst = fact.Party{Host: src}, fact.Party{Host: dst}
-	if p.Transport == decode.InfiniBand {
-		a.subnet.Resolve(p)
-	}
-	return true
-}
-
 // dispatch hands a packet that can be believed to its trackers.
 func (a *Analyzer) dispatch(p *fact.Packet) {
-	native := p.Transport == decode.InfiniBand
+	native := p.OnFabric()
 	if native && p.Dst.Host < hosts.LocalOrigin {
 		a.subnet.Packet(p)
 	}
@@ -85,8 +77,11 @@ func (a *Analyzer) dispatch(p *fact.Packet) {
 	}
 }
 
-func (a *Analyzer) trace(raw *pcaps.Frame, p *fact.Packet, identified, isCopy bool) {
-	a.step = flow.Step{Mark: p.Mark, Raw: raw, Packet: &p.Packet, Copy: isCopy, Flows: p.Flows}
+func (a *Analyzer) trace(raw *pcaps.Frame, p *fact.Packet, identified bool) {
+	if p.Content == decode.ContentData {
+		p.Decode(raw) // the trackers had only its start
+	}
+	a.step = flow.Step{Mark: p.Mark, Raw: raw, Packet: &p.Packet, Copy: p.Original != 0, Original: p.Original, Flows: p.Flows}
 	if identified {
 		a.subnet.Name(p.Src, &a.step.Src)
 		a.subnet.Name(p.Dst, &a.step.Dst)

@@ -1,87 +1,75 @@
 package flows
 
 import (
-	"errors"
-	"io"
-
-	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/internal/fact"
 	"github.com/madcap/madcap/pcaps"
 )
 
+// The batches are large enough to make handing them over cheap. More of them gain nothing.
 const (
-	// The batches are large enough to make handing them over cheap. More of them gain nothing.
 	batchLen   = 512
 	batchCount = 8
-	// The trackers look at an RETH of a data packet at most, or on InfiniBand at an IPv6 neighbour message.
-	roceDataBytes, nativeDataBytes = 16, 128
 )
 
-// Read adds all of a reader's frames, and its damage and drops. It does not call Close.
+// Read is [Analyzer.ReadSource] for a file.
+func (a *Analyzer) Read(r *pcaps.Reader) error { return a.ReadSource(r) }
+
+// ReadSource adds all of a source's frames, and its damage and drops. It does not call Close.
 //
-// It decodes batches of frames on another goroutine, which makes it faster than Add. To follow a
-// capture that is still being written, call Add.
-func (a *Analyzer) Read(r *pcaps.Reader) error {
+// It reads and decodes batches of frames on another goroutine, which makes it faster than Add. To
+// follow a capture that is still being written, call Add.
+func (a *Analyzer) ReadSource(source pcaps.Source) error {
 	read := a.readInBatches
 	if a.options.OnFrame != nil {
 		read = a.readOneByOne
 	}
-	dropped, err := read(r)
-	for _, damage := range r.Damage() {
+	dropped, err := read(source)
+	for _, damage := range source.Damage() {
 		a.AddDamage(damage)
 	}
-	a.AddDropped(r.Dropped() - min(dropped, r.Dropped()))
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
+	a.AddDropped(dropped)
 	return err
 }
 
-// readOneByOne returns the drops that the frames carried, and why there are no more.
-func (a *Analyzer) readOneByOne(r *pcaps.Reader) (dropped uint64, err error) {
-	var f pcaps.Frame
-	for err = r.Next(&f); err == nil; err = r.Next(&f) {
-		dropped += f.Dropped
-		a.Add(&f)
-	}
-	return dropped, err
+// readOneByOne keeps each frame whole, as OnFrame needs it.
+func (a *Analyzer) readOneByOne(source pcaps.Source) (dropped uint64, err error) {
+	return pcaps.Each(source, func(f *pcaps.Frame) bool {
+		a.Add(f)
+		return true
+	})
 }
 
-func (a *Analyzer) readInBatches(r *pcaps.Reader) (dropped uint64, err error) {
+func (a *Analyzer) readInBatches(source pcaps.Source) (dropped uint64, err error) {
 	empty, full := make(chan []fact.Reading, batchCount), make(chan []fact.Reading, batchCount)
 	defer close(empty) // ends the goroutine if a callback panics
-	for range batchCount {
+	for range batchCount - 1 {
 		empty <- nil
 	}
 	go func() {
 		defer close(full)
-		var f pcaps.Frame
-		for batch := range empty {
+		var batch []fact.Reading
+		dropped, err = pcaps.Each(source, func(f *pcaps.Frame) (wanted bool) {
 			if batch == nil {
-				batch = make([]fact.Reading, batchLen)
+				batch = make([]fact.Reading, 0, batchLen)
 			}
-			for i := range batch {
-				if failed := r.Next(&f); failed != nil {
-					err = failed
-					full <- batch[:i]
-					return
-				}
-				dropped += f.Dropped
-				batch[i].Read(&f)
-				if batch[i].Transport == decode.InfiniBand {
-					batch[i].Detach(nativeDataBytes)
-				} else {
-					batch[i].Detach(roceDataBytes)
-				}
+			batch = batch[:len(batch)+1]
+			r := &batch[len(batch)-1]
+			r.Read(f)
+			r.Detach(dataBytes(r.Transport))
+			if len(batch) < batchLen {
+				return true
 			}
 			full <- batch
-		}
+			batch, wanted = <-empty
+			return wanted
+		})
+		full <- batch
 	}()
 	for batch := range full {
 		for i := range batch {
 			a.add(&batch[i], nil)
 		}
-		empty <- batch
+		empty <- batch[:0]
 	}
 	return dropped, err
 }

@@ -60,4 +60,5 @@ type Frame struct {
 	WireLength int
 	// Dropped is how many packets the capture tool reports losing since the frame before.
 	Dropped uint64
+	Origin  Origin
 }

@@ -106,7 +106,7 @@ func (l *Live) Next(f *Frame, timeout time.Duration) error {
 		switch {
 		case err == nil:
 			l.number++
-			f.Number = l.number
+			f.Number, f.Origin = l.number, Origin{}
 			return nil
 		case errors.Is(err, ErrInterfaceDown):
 			if l.ending == nil {

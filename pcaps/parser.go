@@ -93,6 +93,7 @@ func (p *parser) deliver(f *Frame, link LinkType, data []byte, wireLength uint32
 	f.Data = data
 	f.WireLength = max(int(min(wireLength, math.MaxInt32)), len(data))
 	f.Dropped, p.undelivered = p.undelivered, 0
+	f.Origin = Origin{}
 }
 
 func (p *parser) time() time.Time { return time.Unix(p.sec, p.nsec) }

@@ -4,6 +4,8 @@ import (
 	"iter"
 	"math"
 	"time"
+
+	"github.com/madcap/madcap/flows/internal/align"
 )
 
 // shared yields each packet that both captures hold, in A's order, with its skew: its time in B
@@ -71,7 +73,7 @@ func (c *comparison) estimateClock() (skew time.Duration, steady bool) {
 		// Bounds that cross show drift, which is then the uncertainty.
 		skew, c.Clock.Uncertainty = low+(high-low)/2, (high-low).Abs()/2
 	} else {
-		skew = median(skews)
+		skew = align.Median(skews)
 	}
 	c.Clock.Offset = c.recordings[B].start.Sub(c.recordings[A].start) + skew
 	return skew, c.Clock.Bounded && low <= high

@@ -1,13 +1,13 @@
 package compare
 
-import "time"
+import (
+	"time"
 
-const (
-	// transitAllowance is how long a packet may be on its way.
-	transitAllowance = 10 * time.Millisecond
-	// burstLength is how long it may take to resend a window of segments.
-	burstLength = 100 * time.Millisecond
+	"github.com/madcap/madcap/flows/internal/align"
 )
+
+// burstLength is how long it may take to resend a window of segments.
+const burstLength = 100 * time.Millisecond
 
 // judge gives each packet that only one capture holds its fate, and counts.
 func (c *comparison) judge() {
@@ -50,7 +50,7 @@ func (c *comparison) setAside() {
 	}
 }
 
-func (c *comparison) margin() time.Duration { return transitAllowance + c.Clock.Uncertainty }
+func (c *comparison) margin() time.Duration { return align.TransitAllowance + c.Clock.Uncertainty }
 
 // A capture file does not say when it was started or stopped, so only its frames show that it ran.
 func (c *comparison) beforeOtherStarted(i int) bool {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/madcap/madcap/flows/internal/align"
 )
 
 // merge puts the packets of both captures into one order, on A's clock.
@@ -84,5 +86,5 @@ func (c *comparison) emit(s *sighting) {
 		s.Fate = Undecided
 	}
 	c.Packets = append(c.Packets, s.Packet)
-	c.evidence = append(c.evidence, evidence{path: s.path, approach: s.approach, anonymous: s.depth == headerOnly, previous: none, next: none})
+	c.evidence = append(c.evidence, evidence{path: s.path, approach: s.approach, anonymous: s.depth == align.HeaderOnly, previous: none, next: none})
 }

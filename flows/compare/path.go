@@ -24,6 +24,8 @@ func (a address) endpoint() flow.Endpoint {
 // path is a Direction, with what it takes to judge its packets.
 type path struct {
 	Direction
+	// number is its index in paths.all.
+	number  int
 	reverse *path
 	shared  int
 	// lastShared is the last frame of this direction in each capture that the other holds too.
@@ -76,6 +78,7 @@ func (ps *paths) between(from, to address) *path {
 	there.reverse, there.Reverse = back, &back.Direction
 	ps.byEnds[[2]address{to, from}] = back
 	ps.byEnds[[2]address{from, to}] = there
+	there.number, back.number = len(ps.all), len(ps.all)+1
 	ps.all = append(ps.all, there, back)
 	return there
 }

@@ -1,31 +1,20 @@
 package compare
 
 import (
-	"errors"
 	"fmt"
 	"hash/crc32"
-	"hash/maphash"
-	"io"
 	"time"
 
 	"github.com/google/gopacket"
 
 	"github.com/madcap/madcap/decode"
-	"github.com/madcap/madcap/flows/internal/clock"
+	"github.com/madcap/madcap/flows/internal/align"
+	"github.com/madcap/madcap/flows/internal/fact"
 	"github.com/madcap/madcap/flows/internal/ingest"
 	"github.com/madcap/madcap/pcaps"
 )
 
-// depth is how much of a MAD was captured.
-type depth uint8
-
-const (
-	headerOnly depth = iota
-	identified       // through the RMPP header, or the comm IDs
-	whole
-)
-
-const unmatched = -1
+const unmatched = align.Unmatched
 
 // MaxMADs is the most MADs of one capture that are compared. Two such captures take about 2 GB.
 const MaxMADs = 2_000_000
@@ -37,97 +26,72 @@ var maxMADs = MaxMADs
 type sighting struct {
 	Packet
 	path  *path
-	depth depth
+	depth align.Depth
 	// approach sums up the ports by which a directed-route request got as far as this capture.
 	approach uint32
-	digests  [whole + 1]uint64
 	twin     int // its index in the other capture
-}
-
-// fingerprint tells one packet from all others, retransmissions too, as far as their PSNs differ.
-type fingerprint struct {
-	path   *path
-	psn    decode.PSN
-	digest uint64
-}
-
-func (s *sighting) fingerprint(d depth) fingerprint {
-	if s.Class == decode.ClassSubnetDirected {
-		// Each switch on the route sends the SMP anew, and a snap length may cut off the route.
-		return fingerprint{digest: s.digests[d]}
-	}
-	return fingerprint{s.path, s.PSN, s.digests[d]}
 }
 
 // recording is the MADs of one capture.
 type recording struct {
 	Capture
 	sightings []sighting
-	start     time.Time
-	length    time.Duration
-	depth     depth // the least of any MAD
-
-	// recent holds the sightings from index oldest on, which may still be copied.
-	recent map[fingerprint]bool
-	oldest int
+	// identities runs parallel to sightings, until they are matched.
+	identities []align.Sighting
+	start      time.Time
+	length     time.Duration
 }
 
-func record(reader *pcaps.Reader, side Side, paths *paths) (*recording, error) {
-	r := &recording{depth: whole, recent: map[fingerprint]bool{}}
-	var frame pcaps.Frame
-	var p decode.Packet
-	var timeline clock.Timeline
-	for {
-		if err := reader.Next(&frame); errors.Is(err, io.EOF) {
-			r.MADs, r.recent = len(r.sightings), nil
-			r.Dropped += reader.Dropped()
-			return r, nil
-		} else if err != nil {
-			return nil, err
-		}
-		if r.Frames++; r.Frames == 1 {
-			r.start = frame.Time
-		}
-		r.length = timeline.Step(frame.Time)
-		p.Decode(&frame)
-		r.Dropped += uint64(p.Dropped)
-		if p.Content == decode.ContentMAD {
-			if len(r.sightings) == maxMADs {
-				return nil, fmt.Errorf("capture %v holds over %d MADs, too many to compare: cut both to the time that matters (editcap -A, -B)", side, maxMADs)
-			}
-			s := sight(&p, paths)
-			s.Frames[side], s.At = frame.Number, r.length
-			r.add(&s)
-		}
+func record(source pcaps.Source, side Side, paths *paths) (r *recording, err error) {
+	r = new(recording)
+	r.Dropped, err = ingest.Scan(source, func(p *fact.Packet) bool {
+		r.add(p, side, paths)
+		return r.MADs <= maxMADs
+	})
+	if r.MADs > maxMADs {
+		return nil, fmt.Errorf("capture %v holds over %d MADs, too many to compare: cut both to the time that matters (editcap -A, -B)", side, maxMADs)
 	}
+	return r, err
 }
 
-func (r *recording) add(s *sighting) {
-	for ; r.oldest < len(r.sightings) && s.At-r.sightings[r.oldest].At > ingest.CopyWindow; r.oldest++ {
-		delete(r.recent, r.sightings[r.oldest].fingerprint(whole))
+func (r *recording) add(p *fact.Packet, side Side, paths *paths) {
+	if r.Frames == 0 {
+		r.start = p.Time
 	}
-	if r.recent[s.fingerprint(whole)] {
+	r.Frames++
+	r.length = p.At
+	switch {
+	case p.Content != decode.ContentMAD:
+	case p.Original != 0:
 		r.Copies++
-		return
+	default:
+		s, identity := sight(&p.Packet, paths), align.Identify(&p.Packet)
+		s.Frames[side], s.At, s.depth = p.Frame, p.At, identity.Depth
+		r.sightings = append(r.sightings, s)
+		r.identities = append(r.identities, align.Sighting{At: p.At, Identity: identity, Path: s.path.number})
+		r.MADs++
 	}
-	r.recent[s.fingerprint(whole)] = true
-	r.depth = min(r.depth, s.depth)
-	r.sightings = append(r.sightings, *s)
+}
+
+// match links the sightings of each packet that is in both captures, and counts them.
+func match(a, b *recording) (shared int) {
+	shared = align.Match(a.identities, b.identities)
+	for _, r := range []*recording{a, b} {
+		for i := range r.sightings {
+			r.sightings[i].twin = r.identities[i].Twin
+		}
+		r.identities = nil
+	}
+	return shared
 }
 
 func sight(p *decode.Packet, paths *paths) sighting {
 	m := &p.MAD
 	s := sighting{
 		Packet: Packet{PSN: p.BTH.PSN, Class: m.Class, Method: m.Method, Status: m.Status, Attribute: m.Attribute, TID: m.TID},
-		path:   paths.between(ends(p)), twin: unmatched, digests: digests(p),
+		path:   paths.between(ends(p)),
 	}
 	s.Direction = &s.path.Direction
-	switch {
-	case !p.Cut:
-		s.depth = whole
-	case len(p.Payload) >= decode.RMPPPayloadOffset:
-		s.depth = identified
-	}
 	switch {
 	case m.Class == decode.ClassSubnetDirected:
 		s.approach = approach(m)
@@ -163,25 +127,6 @@ func approach(m *decode.MAD) uint32 {
 	_ = smp.DecodeFromBytes(m.LayerPayload(), gopacket.NilDecodeFeedback) // a cut path is cut alike in all frames
 	entered := smp.ReturnPath[min(1, len(smp.ReturnPath)):min(max(1, int(m.HopPointer())), len(smp.ReturnPath))]
 	return crc32.Update(uint32(m.HopPointer()), crc32.IEEETable, entered)
-}
-
-var seed = maphash.MakeSeed()
-
-// digests hashes a MAD to each depth, so that captures with different snap lengths still match.
-// The ICRC cannot do that, and it changes along a directed route.
-func digests(p *decode.Packet) [whole + 1]uint64 {
-	var buffer [decode.MADLen]byte
-	mad := buffer[:copy(buffer[:], p.Payload)]
-	if p.MAD.Class == decode.ClassSubnetDirected {
-		const hopPointerAt, returnPathAt = 6, 192
-		buffer[hopPointerAt] = 0
-		clear(buffer[returnPathAt:])
-	}
-	return [...]uint64{
-		headerOnly: maphash.Bytes(seed, buffer[:decode.MADHeaderLen]),
-		identified: maphash.Bytes(seed, buffer[:decode.RMPPPayloadOffset]),
-		whole:      maphash.Bytes(seed, mad),
-	}
 }
 
 func readRMPP(m *decode.MAD) RMPP {

@@ -51,8 +51,9 @@ type Step struct {
 	Packet *decode.Packet
 	// Src and Dst are set for MADs and data.
 	Src, Dst Endpoint
-	// Copy says that the capture showed this packet before. A copy belongs to no flow.
-	Copy bool
+	// Copy says that the capture showed this packet before, in frame Original. A copy belongs to no flow.
+	Copy     bool
+	Original pcaps.FrameNumber
 	// Flows lists what the frame belongs to. An RMPP packet may belong to a transfer and then to an
 	// exchange; a data packet belongs to its connection.
 	Flows []Membership

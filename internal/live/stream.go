@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"io"
 	"time"
 
@@ -53,22 +54,20 @@ func (s *Stream) read(open func() (*pcaps.Reader, error)) ending {
 	defer r.Close()
 	// Beside those that wait, one buffer is being filled and one is being analyzed.
 	var buffers [framesAhead + 2][]byte
-	var f pcaps.Frame
-	var carried uint64
-	for i := 0; ; i = (i + 1) % len(buffers) {
-		if err := r.Next(&f); err != nil {
-			return ending{err, r.Damage(), r.Dropped() - carried}
-		}
-		carried += f.Dropped
+	i := 0
+	dropped, err := pcaps.Each(r, func(f *pcaps.Frame) bool {
+		i = (i + 1) % len(buffers)
 		buffers[i] = append(buffers[i][:0], f.Data...)
-		next := arrival{f, time.Now()}
+		next := arrival{*f, time.Now()}
 		next.frame.Data = buffers[i]
 		select {
 		case s.arrivals <- next:
+			return true
 		case <-s.stop:
-			return ending{err: io.EOF}
+			return false
 		}
-	}
+	})
+	return ending{cmp.Or(err, io.EOF), r.Damage(), dropped}
 }
 
 // Next gives the next frame, or pcaps.ErrTimeout.

@@ -14,6 +14,7 @@ type Reading struct {
 	Number     pcaps.FrameNumber
 	Time       time.Time
 	WireLength int
+	Origin     pcaps.Origin
 	// Drops counts what the capture tool lost before this frame, by any counter.
 	Drops uint64
 	// Route is set for a directed-route SMP.
@@ -28,6 +29,7 @@ type Reading struct {
 // Read decodes a frame. The reading points into its data.
 func (r *Reading) Read(f *pcaps.Frame) {
 	r.Decode(f)
+	r.Origin = f.Origin
 	r.Number, r.Time, r.WireLength, r.Drops = f.Number, f.Time, max(f.WireLength, len(f.Data)), f.Dropped+uint64(r.Dropped)
 	if r.Content != decode.ContentMAD {
 		return
@@ -37,14 +39,19 @@ func (r *Reading) Read(f *pcaps.Frame) {
 	}
 	carried, captured := r.ICRC()
 	r.Checksum = r.ComputeICRC()
-	r.Checked, r.Intact = captured, carried == r.Checksum
+	r.Checked, r.Intact = captured && !f.Origin.Synthetic, carried == r.Checksum
 }
+
+// OnFabric reports whether the packet is of the InfiniBand subnet that is modelled: the first.
+func (r *Reading) OnFabric() bool { return r.Transport == decode.InfiniBand && r.Origin.Subnet == 0 }
 
 // Packet is a frame on its way through the trackers.
 type Packet struct {
 	*Reading
 	pcaps.Mark
 	Src, Dst Party
+	// Original is the frame that this one copies, or 0.
+	Original pcaps.FrameNumber
 	// Stale is set if the packet uses an old LID.
 	Stale *StaleLID
 	// Request is what an answer answers.

@@ -11,7 +11,7 @@ import (
 	"github.com/madcap/madcap/pcaps"
 )
 
-// ID names a LID, a RoCE address, or one end of a directed route. A LID is its own ID.
+// ID names a LID, a RoCE address, or one end of a directed route. A LID of the first subnet is its own ID.
 type ID uint32
 
 // The senders of directed-route SMPs, which have no address.
@@ -53,13 +53,14 @@ type Host struct {
 type address struct {
 	gid   decode.GID
 	route string
+	lid   decode.LID // of a further subnet
 }
 
 // Table holds the hosts.
 type Table struct {
-	hosts        []Host
-	addresses    []address // from firstAssigned on
-	gids, routes store.Index
+	hosts              []Host
+	addresses          []address // from firstAssigned on
+	gids, routes, lids store.Index
 	// recent holds the two GIDs that were looked up last, as most packets continue a conversation.
 	recent [2]struct {
 		key store.Key
@@ -74,15 +75,26 @@ func NewTable() *Table { return &Table{hosts: make([]Host, firstAssigned, firstA
 func (t *Table) At(id ID) *Host { return &t.hosts[id] }
 
 // Identify returns the two ends of an RDMA packet, given its route if it has one. It fails once the table is full.
-func (t *Table) Identify(p *decode.Packet, route *Route) (src, dst ID, ok bool) {
+func (t *Table) Identify(p *decode.Packet, route *Route, subnet uint8) (src, dst ID, ok bool) {
 	switch {
 	case p.Transport != decode.InfiniBand:
 		src, dst = t.gid(&p.SGID), t.gid(&p.DGID)
 		return src, dst, src != 0 && dst != 0
 	case p.Content == decode.ContentMAD && p.MAD.Class == decode.ClassSubnetDirected:
-		return t.directed(p, route)
+		return t.directed(p, route, subnet)
+	case subnet != 0:
+		src, dst = t.lid(p.LRH.SLID, subnet), t.lid(p.LRH.DLID, subnet)
+		return src, dst, src != 0 && dst != 0
 	}
 	return ID(p.LRH.SLID), ID(p.LRH.DLID), true
+}
+
+func (t *Table) lid(lid decode.LID, subnet uint8) ID {
+	key := store.Key{A: uint64(lid), B: uint64(subnet)}
+	if id := t.lids.Get(key); id != 0 {
+		return ID(id)
+	}
+	return t.add(&t.lids, key, address{lid: lid})
 }
 
 func (t *Table) gid(gid *decode.GID) ID {
@@ -122,6 +134,9 @@ func (t *Table) Endpoint(id ID) flow.Endpoint {
 	a := &t.addresses[id-firstAssigned]
 	if a.route != "" {
 		return flow.Endpoint{LID: decode.PermissiveLID, Route: a.route}
+	}
+	if a.lid != 0 {
+		return flow.Endpoint{LID: a.lid}
 	}
 	return flow.Endpoint{IP: a.gid.Addr()}
 }

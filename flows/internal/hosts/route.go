@@ -71,8 +71,9 @@ func (r *Route) key(path uint64, hops uint8) store.Key {
 // Parent returns the ID of the route without its last hop, or 0 if no packet took that.
 func (t *Table) Parent(r *Route) ID { return ID(t.routes.Get(r.key(r.before, r.Hops-1))) }
 
-func (t *Table) directed(p *decode.Packet, route *Route) (src, dst ID, ok bool) {
+func (t *Table) directed(p *decode.Packet, route *Route, subnet uint8) (src, dst ID, ok bool) {
 	key := route.key(route.path, route.Hops)
+	key.B |= uint64(subnet) << 32
 	target := ID(t.routes.Get(key))
 	if target == 0 {
 		target = t.add(&t.routes, key, address{route: describeRoute(p, route)})

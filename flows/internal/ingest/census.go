@@ -22,8 +22,8 @@ type census struct {
 	icrcChecked, icrcBad uint64
 }
 
-// Count takes every frame.
-func (c *census) Count(p *fact.Packet) {
+// count takes every frame.
+func (c *census) count(p *fact.Packet) {
 	c.largest = max(c.largest, p.WireLength)
 	if c.frames++; c.frames == 1 {
 		c.start = p.Time
@@ -58,7 +58,7 @@ func (w *Stage) Summary() flow.Summary {
 		Frames: w.frames, MADs: w.contents[decode.ContentMAD], Data: w.contents[decode.ContentData],
 		Other: w.contents[decode.ContentOther], Undecoded: w.contents[decode.ContentUndecoded],
 		Copies: uint64(w.copies.Count), Truncated: uint64(w.cut.Count), Dropped: w.drops.Packets,
-		ICRCChecked: w.icrcChecked, ICRCBad: w.icrcBad, Start: w.start, LargestFrame: w.largest,
+		ICRCChecked: w.icrcChecked, ICRCBad: w.icrcBad, Start: w.start, Duration: w.Timeline.Now(), LargestFrame: w.largest,
 		OtherKinds: largestFirst(w.labels[decode.ContentOther]), UndecodedKinds: largestFirst(w.labels[decode.ContentUndecoded]),
 	}
 	for t := decode.InfiniBand; t <= decode.RoCEv2; t++ {

@@ -1,84 +1,53 @@
 package ingest
 
-import "time"
+import (
+	"time"
 
-const (
-	// CopyWindow is how long after a packet the capture may show it again.
-	CopyWindow = 10 * time.Millisecond
-	// maxRecent bounds the packets of one window. Only timestamps that stand still reach it.
-	maxRecent = 1<<16 - 1
+	"github.com/madcap/madcap/decode"
+	"github.com/madcap/madcap/flows/internal/fact"
+	"github.com/madcap/madcap/flows/internal/hosts"
+	"github.com/madcap/madcap/flows/internal/store"
+	"github.com/madcap/madcap/pcaps"
 )
 
-type sighting struct {
-	fingerprint uint64
-	at          time.Duration
-	slot        uint64
+// CopyWindow is how long after a packet the capture may show it again.
+const CopyWindow = 10 * time.Millisecond
+
+// Copies tells the packets that a capture shows again, as a mirror port or the "any" interface does.
+type Copies struct {
+	recent recent
+	// paths holds the pairs of hosts that have had a MAD copied, and any says that there is one.
+	paths store.Index
+	any   bool
 }
 
-// window is the set of packets seen since a time. Every MAD probes its slots at random, so they are
-// kept small enough to stay in cache.
-type window struct {
-	since time.Duration
-	seen  []sighting
-	slots []uint16 // 1 + an index of seen, or 0
+// NewCopies returns a Copies that has seen nothing.
+func NewCopies() Copies { return Copies{recent: newRecent()} }
+
+// Original takes an RDMA packet whose hosts are known, and returns the frame that it copies, or 0.
+func (c *Copies) Original(p *fact.Packet) pcaps.FrameNumber {
+	var content uint64
+	switch {
+	case p.Origin.Synthetic:
+		return 0
+	case p.Content == decode.ContentMAD:
+		// The ICRC covers the PSN and the content, and nothing that changes between two capture points.
+		content = uint64(p.Checksum) ^ uint64(p.MAD.TID)<<32
+	case c.any && c.paths.Get(path(p)) != 0:
+		// A resent data packet keeps its PSN, so only a path whose MADs are copied too can be told to copy it.
+		content = uint64(p.BTH.DestQP)<<32 | uint64(p.BTH.Opcode)<<24 | uint64(p.BTH.PSN)
+	default:
+		return 0
+	}
+	packet := store.Key{A: hosts.Pair(p.Src.Host, p.Dst.Host) | uint64(p.BTH.PSN)<<(2*hosts.Bits), B: content}
+	original := c.recent.original(packet.Hash(), p.Mark)
+	if original != 0 {
+		c.paths.Put(path(p), 1)
+		c.any = true
+	}
+	return original
 }
 
-// find returns the slot of a fingerprint and its sighting, or the free slot where it belongs and nil.
-func (w *window) find(fingerprint uint64) (uint64, *sighting) {
-	mask := uint64(len(w.slots) - 1)
-	for i := fingerprint & mask; ; i = (i + 1) & mask {
-		n := w.slots[i]
-		if n == 0 {
-			return i, nil
-		}
-		if s := &w.seen[n-1]; s.fingerprint == fingerprint {
-			return i, s
-		}
-	}
-}
-
-func (w *window) restart(now time.Duration) {
-	for i := range w.seen {
-		w.slots[w.seen[i].slot] = 0
-	}
-	w.since, w.seen = now, w.seen[:0]
-}
-
-func (w *window) grow() {
-	w.slots = make([]uint16, max(1024, 2*len(w.slots)))
-	for i := range w.seen {
-		s := &w.seen[i]
-		s.slot, _ = w.find(s.fingerprint)
-		w.slots[s.slot] = uint16(i + 1)
-	}
-}
-
-// recent remembers the packets of this window and the one before.
-type recent struct{ current, previous window }
-
-func newRecent() (r recent) {
-	r.current.grow()
-	r.previous.grow()
-	return r
-}
-
-// repeats records a packet, and reports whether it was seen within CopyWindow.
-func (r *recent) repeats(fingerprint uint64, now time.Duration) bool {
-	if now-r.current.since > CopyWindow || len(r.current.seen) == maxRecent {
-		r.current, r.previous = r.previous, r.current
-		r.current.restart(now)
-	}
-	if _, s := r.previous.find(fingerprint); s != nil && now-s.at <= CopyWindow {
-		return true
-	}
-	w := &r.current
-	if 8*len(w.seen) >= len(w.slots) {
-		w.grow()
-	}
-	slot, s := w.find(fingerprint)
-	if s == nil {
-		w.seen = append(w.seen, sighting{fingerprint, now, slot})
-		w.slots[slot] = uint16(len(w.seen))
-	}
-	return s != nil
+func path(p *fact.Packet) store.Key {
+	return store.Key{A: hosts.Pair(min(p.Src.Host, p.Dst.Host), max(p.Src.Host, p.Dst.Host))}
 }

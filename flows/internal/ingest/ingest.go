@@ -1,13 +1,14 @@
-// Package ingest measures the capture itself: what it holds, and what it repeats, cuts or misses.
-// It decides which packets the other trackers may believe.
+// Package ingest is the one way in for frames. It gives each its number, time and hosts, decides
+// whether the trackers may believe it, and measures the capture itself: what it holds, and what it
+// repeats, cuts or misses.
 package ingest
 
 import (
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/flows/internal/clock"
 	"github.com/madcap/madcap/flows/internal/fact"
 	"github.com/madcap/madcap/flows/internal/hosts"
-	"github.com/madcap/madcap/flows/internal/store"
 	"github.com/madcap/madcap/pcaps"
 )
 
@@ -21,28 +22,56 @@ const (
 	Discarded         // its receiver would have dropped it
 )
 
-// Stage is the tracker.
+var hostLimit = fact.Limit{Size: hosts.Max, Of: "RoCE addresses and directed routes", Cost: "packets of further ones were counted, but not analyzed"}
+
+// Stage takes each frame through Stamp, Identify and Examine, in that order.
 type Stage struct {
+	Timeline clock.Timeline
+
 	hosts *hosts.Table
 	out   *fact.Outbox
 	census
 
-	recent      recent
-	copiedPaths store.Index
-	copies      fact.Copies
-	cut         fact.CutMADs
-	drops       fact.Drops
-	badICRC     map[hosts.ID]*fact.BadICRC
-	unseen      map[hosts.ID]*fact.Unseen
-	versions    versions
+	seen     Copies
+	copies   fact.Copies
+	cut      fact.CutMADs
+	drops    fact.Drops
+	badICRC  map[hosts.ID]*fact.BadICRC
+	unseen   map[hosts.ID]*fact.Unseen
+	versions versions
 }
 
-// New returns a witness that has seen nothing.
+// New returns a stage that has seen nothing.
 func New(table *hosts.Table, out *fact.Outbox) *Stage {
 	return &Stage{
-		hosts: table, out: out, recent: newRecent(),
+		hosts: table, out: out, seen: NewCopies(),
 		badICRC: map[hosts.ID]*fact.BadICRC{}, unseen: map[hosts.ID]*fact.Unseen{},
 	}
+}
+
+// Stamp turns p, the packet before, into that of the next frame.
+func (w *Stage) Stamp(p *fact.Packet, r *fact.Reading) {
+	p.Frame++
+	if r.Number != 0 {
+		p.Frame = r.Number
+	}
+	p.Reading, p.At = r, w.Timeline.Step(r.Time)
+	p.Original, p.Stale, p.Request, p.Flows = 0, nil, fact.Request{}, p.Flows[:0]
+}
+
+// Identify counts a frame and sets its hosts. It reports whether it is an RDMA packet that has them.
+func (w *Stage) Identify(p *fact.Packet) bool {
+	w.count(p)
+	if p.Content < decode.ContentData {
+		return false
+	}
+	src, dst, ok := w.hosts.Identify(&p.Packet, &p.Route, p.Origin.Subnet)
+	if !ok {
+		w.out.Shed(hostLimit, p.Mark)
+		return false
+	}
+	p.Src, p.Dst = fact.Party{Host: src}, fact.Party{Host: dst}
+	return true
 }
 
 // Examine judges an RDMA packet, and notes that its sender was heard.
@@ -52,15 +81,18 @@ func (w *Stage) Examine(p *fact.Packet) Verdict {
 		w.firstHeard(p, sender)
 	}
 	sender.Heard = p.Mark
-	if p.Content == decode.ContentMAD {
-		return w.examineMAD(p, sender)
+	isMAD := p.Content == decode.ContentMAD
+	if isMAD && p.Cut {
+		w.countCut(p)
 	}
-	// A resent data packet keeps its PSN, so only a path whose MADs are copied too can be told to copy it.
-	if w.copies.Count > 0 && w.copiedPaths.Get(path(p)) != 0 {
-		header := uint64(p.BTH.DestQP)<<32 | uint64(p.BTH.Opcode)<<24 | uint64(p.BTH.PSN)
-		if w.isCopy(p, header) {
-			return Copy
-		}
+	p.Original = w.seen.Original(p)
+	switch {
+	case p.Original != 0:
+		count(&w.copies.Retries, p.Mark)
+		w.out.Post(&w.copies)
+		return Copy
+	case isMAD:
+		return w.examineMAD(p, sender)
 	}
 	return Sound
 }
@@ -72,33 +104,15 @@ func count(r *flow.Retries, at pcaps.Mark) {
 	fact.AddRetry(r, at)
 }
 
-func path(p *fact.Packet) store.Key {
-	return store.Key{A: hosts.Pair(min(p.Src.Host, p.Dst.Host), max(p.Src.Host, p.Dst.Host))}
-}
-
-func (w *Stage) isCopy(p *fact.Packet, content uint64) bool {
-	packet := store.Key{A: hosts.Pair(p.Src.Host, p.Dst.Host) | uint64(p.BTH.PSN)<<(2*hosts.Bits), B: content}
-	if !w.recent.repeats(packet.Hash(), p.At) {
-		return false
+func (w *Stage) countCut(p *fact.Packet) {
+	if w.cut.Count == 0 || len(p.Payload) < w.cut.Shortest {
+		w.cut.Shortest = len(p.Payload)
 	}
-	count(&w.copies.Retries, p.Mark)
-	w.out.Post(&w.copies)
-	return true
+	count(&w.cut.Retries, p.Mark)
+	w.out.Post(&w.cut)
 }
 
 func (w *Stage) examineMAD(p *fact.Packet, sender *hosts.Host) Verdict {
-	if p.Cut {
-		if w.cut.Count == 0 || len(p.Payload) < w.cut.Shortest {
-			w.cut.Shortest = len(p.Payload)
-		}
-		count(&w.cut.Retries, p.Mark)
-		w.out.Post(&w.cut)
-	}
-	// The ICRC covers the PSN and the content, and nothing that changes between two capture points.
-	if w.isCopy(p, uint64(p.Checksum)^uint64(p.MAD.TID)<<32) {
-		w.copiedPaths.Put(path(p), 1)
-		return Copy
-	}
 	if p.Checked && !w.checkICRC(p, sender, p.Intact) {
 		return Discarded
 	}

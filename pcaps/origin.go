@@ -1,0 +1,36 @@
+package pcaps
+
+// Origin says where and how a frame was captured. The zero Origin is that of a frame from a wire,
+// in a capture that was taken in one place.
+type Origin struct {
+	// Point tells the places of a capture apart, counting from 1, if it was taken in several.
+	Point uint16
+	// Subnet tells InfiniBand subnets apart. LIDs are compared only within one.
+	Subnet    uint8
+	Direction Direction
+	// Synthetic says that only the MAD is real, and the headers around it were made up. Such a frame
+	// is never taken for a copy, and its ICRC is not checked.
+	Synthetic  bool
+	SendStatus SendStatus
+}
+
+// Direction says which way a frame passed the host that captured it.
+type Direction uint8
+
+// The directions, numbered as in pcapng's epb_flags.
+const (
+	UnknownDirection Direction = iota
+	Inbound
+	Outbound
+)
+
+// SendStatus is how the sender's kernel ended a send: enum ib_wc_status of Linux's
+// include/rdma/ib_verbs.h. A wire does not show it, and leaves it zero.
+type SendStatus uint8
+
+// The statuses that a MAD's sender tells apart. Any other is a failure of the adapter.
+const (
+	SendOK       SendStatus = 0
+	SendFlushed  SendStatus = 5  // the port or device went away, or the send was cancelled
+	SendTimedOut SendStatus = 20 // the last try drew no answer
+)
