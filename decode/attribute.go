@@ -1,6 +1,8 @@
 package decode
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/google/gopacket"
@@ -50,66 +52,49 @@ const (
 	AttrAPR
 )
 
-var commonAttributes = map[Attribute]string{AttrClassPortInfo: "ClassPortInfo", AttrNotice: "Notice", AttrInformInfo: "InformInfo"}
-
-var classAttributes = map[Class]map[Attribute]string{
-	ClassSubnet: {
-		AttrNodeDescription: "NodeDescription", AttrNodeInfo: "NodeInfo", AttrSwitchInfo: "SwitchInfo", 0x14: "GUIDInfo",
-		AttrPortInfo: "PortInfo", 0x16: "P_KeyTable", 0x17: "SLtoVLTable", 0x18: "VLArbitrationTable",
-		0x19: "LinearForwardingTable", 0x1a: "RandomForwardingTable", 0x1b: "MulticastForwardingTable", AttrSMInfo: "SMInfo",
-		0x30: "VendorDiag", 0x31: "LedInfo", 0xff90: "MlnxExtendedPortInfo",
-	},
-	ClassSA: {
-		AttrNodeRecord: "NodeRecord", AttrPortInfoRecord: "PortInfoRecord", 0x13: "SLtoVLTableRecord", 0x14: "SwitchInfoRecord",
-		0x15: "LinearForwardingTableRecord", 0x16: "RandomForwardingTableRecord", 0x17: "MulticastForwardingTableRecord",
-		AttrSMInfoRecord: "SMInfoRecord", AttrLinkRecord: "LinkRecord", 0x30: "GUIDInfoRecord", 0x31: "ServiceRecord",
-		0x33: "P_KeyTableRecord", AttrPathRecord: "PathRecord", 0x36: "VLArbitrationTableRecord", AttrMCMemberRecord: "MCMemberRecord",
-		0x39: "TraceRecord", 0x3a: "MultiPathRecord", 0x3b: "ServiceAssociationRecord", 0xf3: "InformInfoRecord",
-	},
-	ClassPerf: {0x10: "PortSamplesControl", 0x11: "PortSamplesResult", 0x12: "PortCounters", 0x1d: "PortCountersExtended"},
-	ClassCM: {
-		AttrREQ: "REQ", AttrMRA: "MRA", AttrREJ: "REJ", AttrREP: "REP", AttrRTU: "RTU", AttrDREQ: "DREQ", AttrDREP: "DREP",
-		AttrSIDRREQ: "SIDR_REQ", AttrSIDRREP: "SIDR_REP", AttrLAP: "LAP", AttrAPR: "APR",
-	},
+func (a Attribute) row(class Class) attributeRow {
+	if row, ok := classes[class].attributes[a]; ok {
+		return row
+	}
+	return commonAttributes[a]
 }
 
 // Name returns what the attribute is called in a class.
 func (a Attribute) Name(class Class) string {
-	if class.IsSMP() {
-		class = ClassSubnet
-	}
-	if name, ok := classAttributes[class][a]; ok {
+	if name := a.row(class).name; name != "" {
 		return name
 	}
-	return nameOr(commonAttributes, a, "0x%04x")
-}
-
-var attributeLayers = map[Class]map[Attribute]gopacket.LayerType{
-	ClassSubnet: {
-		AttrNotice: LayerTypeNotice, AttrNodeDescription: LayerTypeNodeDescription, AttrNodeInfo: LayerTypeNodeInfo,
-		AttrSwitchInfo: LayerTypeSwitchInfo, AttrPortInfo: LayerTypePortInfo, AttrSMInfo: LayerTypeSMInfo,
-	},
-	ClassSA: {
-		AttrNotice: LayerTypeNotice, AttrInformInfo: LayerTypeInformInfo, AttrNodeRecord: LayerTypeNodeRecord,
-		AttrPortInfoRecord: LayerTypePortInfoRecord, AttrSMInfoRecord: LayerTypeSMInfoRecord, AttrLinkRecord: LayerTypeLinkRecord,
-		AttrPathRecord: LayerTypePathRecord, AttrMCMemberRecord: LayerTypeMCMemberRecord,
-	},
-	ClassCM: {
-		AttrREQ: LayerTypeREQ, AttrMRA: LayerTypeMRA, AttrREJ: LayerTypeREJ, AttrREP: LayerTypeREP, AttrRTU: LayerTypeRTU,
-		AttrDREQ: LayerTypeDREQ, AttrDREP: LayerTypeDREP, AttrSIDRREQ: LayerTypeSIDRREQ, AttrSIDRREP: LayerTypeSIDRREP,
-		AttrLAP: LayerTypeLAP, AttrAPR: LayerTypeAPR,
-	},
+	return fmt.Sprintf("0x%04x", uint16(a))
 }
 
 // LayerType returns the layer that decodes the attribute in a class, or gopacket.LayerTypePayload.
 func (a Attribute) LayerType(class Class) gopacket.LayerType {
-	if class.IsSMP() {
-		class = ClassSubnet
+	return cmp.Or(a.row(class).layer, gopacket.LayerTypePayload)
+}
+
+// NewLayer returns an empty layer for the attribute in a class, or nil if none decodes it.
+func (a Attribute) NewLayer(class Class) Layer { return NewLayer(a.LayerType(class)) }
+
+// ErrNoAttribute reports a MAD whose attribute has no layer, or that does not start with one, as an
+// RMPP acknowledgement or a later segment does not.
+var ErrNoAttribute = errors.New("MAD holds no attribute that a layer decodes")
+
+// AttributeOf decodes the attribute or CM message of a MAD of any class, from the MAD's first byte
+// on. Of an SA table it gives the first record. With [ErrTruncated] it gives what was captured, if anything.
+func AttributeOf(mad []byte) (Layer, error) {
+	var header MAD
+	if err := header.DecodeFromBytes(mad, gopacket.NilDecodeFeedback); err != nil {
+		return nil, err
 	}
-	if layerType, ok := attributeLayers[class][a]; ok {
-		return layerType
+	body, err := header.Body()
+	if headers := len(classes[header.Class].headers); len(body) > headers {
+		attribute := body[headers]
+		if headers+1 < len(body) {
+			err = nil // the cut is in what the attribute carries
+		}
+		return attribute, err
 	}
-	return gopacket.LayerTypePayload
+	return nil, cmp.Or(err, ErrNoAttribute)
 }
 
 // OperationName says what a MAD is, such as "REQ" or "SA GetTable(NodeRecord)".

@@ -59,5 +59,5 @@ func (b *BTH) SerializeTo(buf gopacket.SerializeBuffer, opts gopacket.SerializeO
 			return err
 		}
 	}
-	return prepend(buf, b.layout)
+	return b.prepend(buf, b.layout)
 }

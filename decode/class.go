@@ -1,10 +1,6 @@
 package decode
 
-import (
-	"fmt"
-
-	"github.com/google/gopacket"
-)
+import "fmt"
 
 // Class is a management class.
 type Class uint8
@@ -25,50 +21,37 @@ const (
 	ClassSubnetDirected Class = 0x81
 )
 
-var classNames = map[Class]string{
-	ClassSubnet: "SMP", ClassSubnetDirected: "SMP", ClassSA: "SA", ClassPerf: "PerfMgt", ClassBaseboard: "Baseboard",
-	ClassDevice: "DevMgt", ClassCM: "CM", ClassSNMP: "SNMP", ClassDeviceAdmin: "DevAdm", ClassBoot: "Boot",
-	ClassBIS: "BIS", ClassCongestion: "Congestion",
-}
+const firstOUIClass, lastOUIClass Class = 0x30, 0x4f
 
 func (c Class) String() string {
-	if c.HasOUI() || c >= 0x09 && c <= 0x0f {
+	switch {
+	case classes[c].name != "":
+		return classes[c].name
+	case c.HasOUI() || c >= 0x09 && c <= 0x0f:
 		return fmt.Sprintf("Vendor 0x%02x", uint8(c))
 	}
-	return nameOr(classNames, c, "Class 0x%02x")
+	return fmt.Sprintf("Class 0x%02x", uint8(c))
 }
 
 // IsSMP reports whether the class is subnet management, routed either way.
 func (c Class) IsSMP() bool { return c == ClassSubnet || c == ClassSubnetDirected }
 
 // HasOUI reports whether the class has a [Vendor] header.
-func (c Class) HasOUI() bool { return c >= 0x30 && c <= 0x4f }
+func (c Class) HasOUI() bool { return c >= firstOUIClass && c <= lastOUIClass }
 
 // UsesRMPP reports whether the class has an [RMPP] header.
-func (c Class) UsesRMPP() bool { return c.DataOffset() != 0 }
-
-// DataOffset returns where in the MAD the data of an RMPP class starts, and 0 for other classes.
-func (c Class) DataOffset() int {
-	const deviceHeaderLen = 28
-	switch {
-	case c == ClassSA:
-		return RMPPPayloadOffset + saLen
-	case c.HasOUI():
-		return RMPPPayloadOffset + vendorLen
-	case c == ClassDevice, c == ClassDeviceAdmin, c == ClassBIS:
-		return RMPPPayloadOffset + deviceHeaderLen
-	}
-	return 0
+func (c Class) UsesRMPP() bool {
+	headers := classes[c].headers
+	return len(headers) > 0 && headers[0] == LayerTypeRMPP
 }
 
-func (c Class) headerAfterRMPP() gopacket.LayerType {
-	switch {
-	case c == ClassSA:
-		return LayerTypeSA
-	case c.HasOUI():
-		return LayerTypeVendor
+// DataOffset returns where in the MAD the data of an RMPP class starts, and 0 for other classes.
+// [MAD.Data] serves every class.
+func (c Class) DataOffset() int {
+	if c.UsesRMPP() {
+		return classes[c].dataAt
 	}
-	return gopacket.LayerTypePayload
+	return 0
 }
 
 // Method is what a MAD asks for or answers.

@@ -14,8 +14,8 @@ type IPHeader struct {
 	Version     uint8
 	IPVersion   uint8
 	SourcePort  uint16
-	Source      netip.Addr
-	Destination netip.Addr
+	Source      netip.Addr `wire:"moves"`
+	Destination netip.Addr `wire:"moves"`
 }
 
 func (i *IPHeader) layout(w wire) int {
@@ -37,6 +37,7 @@ func ipAddress(w wire, at, size int, v *netip.Addr) {
 	case at+size > len(w.b):
 		*v = netip.Addr{}
 	case w.write:
+		clear(w.b[at : at+size])
 		copy(w.b[at:at+size], v.AsSlice())
 	default:
 		*v, _ = netip.AddrFromSlice(w.b[at : at+size])

@@ -71,14 +71,39 @@ func maskIPv6(header []byte) {
 
 // Seal writes the ICRC, and on InfiniBand the VCRC, into the frame that was decoded, as far as
 // the frame holds them.
-func (p *Packet) Seal() {
+func (p *Packet) Seal() { p.sealWith(crcFaults{}) }
+
+// crcFaults is the bits by which the CRCs of a packet are wrong.
+type crcFaults struct {
+	icrc uint32
+	vcrc uint16
+}
+
+func (p *Packet) crcFaults() (faults crcFaults) {
+	carried, captured := p.ICRC()
+	if !captured {
+		return faults
+	}
+	faults.icrc = carried ^ p.ComputeICRC()
+	if at, ok := p.vcrcAt(); ok {
+		faults.vcrc = binary.LittleEndian.Uint16(p.covered[at:]) ^ vcrc(p.covered[:at])
+	}
+	return faults
+}
+
+func (p *Packet) sealWith(faults crcFaults) {
 	if _, captured := p.ICRC(); !captured {
 		return
 	}
-	binary.LittleEndian.PutUint32(p.covered[p.icrcAt:], p.ComputeICRC())
-	if end := p.icrcAt + icrcLen; p.Transport == InfiniBand && len(p.covered) >= end+vcrcLen {
-		binary.LittleEndian.PutUint16(p.covered[end:], vcrc(p.covered[:end]))
+	binary.LittleEndian.PutUint32(p.covered[p.icrcAt:], p.ComputeICRC()^faults.icrc)
+	if at, ok := p.vcrcAt(); ok {
+		binary.LittleEndian.PutUint16(p.covered[at:], vcrc(p.covered[:at])^faults.vcrc)
 	}
+}
+
+func (p *Packet) vcrcAt() (at int, captured bool) {
+	at = p.icrcAt + icrcLen
+	return at, p.Transport == InfiniBand && len(p.covered) >= at+vcrcLen
 }
 
 func vcrc(packet []byte) uint16 {

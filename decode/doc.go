@@ -6,12 +6,10 @@
 //
 // A layer that the snap length cut keeps the fields that survive, has zero in the others, and
 // returns [ErrTruncated]. Byte slices in a decoded layer point into the input.
+//
+// [AttributeOf] decodes the attribute of any MAD. [Fields] lists the fields of any layer with their
+// types and places, and [Rewrite] edits a MAD by them. A decoded layer serializes to the bytes that it
+// came from, reserved ones included, so those must still be there.
 package decode
-
-// To add a message or record:
-//  1. Give it a file with a struct that embeds base, and a layout method.
-//  2. Run go generate, which writes its gopacket methods.
-//  3. Name its attribute in attribute.go, which also picks its layer.
-//  4. State its offsets again in formats_test.go, which tests it both ways and against tshark.
 
 //go:generate go run ./internal/genlayers

@@ -64,5 +64,5 @@ func (e *ERF) SerializeTo(buf gopacket.SerializeBuffer, opts gopacket.SerializeO
 		e.WireLength = uint16(len(buf.Bytes()))
 		e.RecordLength = uint16(erfLen + len(e.Extensions) + len(buf.Bytes()))
 	}
-	return prepend(buf, e.layout)
+	return e.prepend(buf, e.layout)
 }

@@ -3,6 +3,7 @@ package decode_test
 import (
 	"fmt"
 	"log"
+	"reflect"
 
 	"github.com/google/gopacket"
 	"github.com/google/gopacket/layers"
@@ -65,4 +66,60 @@ func ExamplePacket_Seal() {
 	p.Seal()
 	fmt.Println(p.MAD.Name(), "in", len(buf.Bytes()), "bytes")
 	// Output: SMP Get(NodeInfo) in 290 bytes
+}
+
+// sampleMAD returns the first MAD of a sample that has the method and the attribute.
+func sampleMAD(method decode.Method, attribute decode.Attribute) *decode.Packet {
+	r, err := pcaps.Open("../pcaps/samples/ib-healthy.pcap.gz")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer r.Close()
+	var frame pcaps.Frame
+	var p decode.Packet
+	for r.Next(&frame) == nil {
+		if p.Decode(&frame); p.Content == decode.ContentMAD && p.MAD.Method == method && p.MAD.Attribute == attribute {
+			p.Detach(0)
+			break
+		}
+	}
+	return &p
+}
+
+func ExampleAttributeOf() {
+	p := sampleMAD(decode.MethodGetResp, decode.AttrNodeInfo)
+	attribute, err := decode.AttributeOf(p.Payload)
+	if err != nil {
+		log.Fatal(err)
+	}
+	if node, ok := attribute.(*decode.NodeInfo); ok {
+		fmt.Println("a", node.Type, "with", node.Ports, "ports")
+	}
+	// Output: a switch with 8 ports
+}
+
+func ExampleFields() {
+	link := &decode.LinkRecord{FromLID: 3, FromPort: 1, ToPort: 7, ToLID: 4}
+	for f := range decode.Fields(link) {
+		fmt.Printf("%s = %v: %v at byte %d, %d bits\n", f.Name, f.Value(link), f.Type, f.Offset, f.Bits)
+	}
+	// Output:
+	// FromLID = 3: decode.LID at byte 0, 16 bits
+	// FromPort = 1: uint8 at byte 2, 8 bits
+	// ToPort = 7: uint8 at byte 3, 8 bits
+	// ToLID = 4: decode.LID at byte 4, 16 bits
+}
+
+func ExampleRewrite() {
+	p := sampleMAD(decode.MethodGetResp, decode.AttrNodeInfo)
+	decode.Rewrite(p, func(s decode.Span) {
+		if s.Type == reflect.TypeFor[decode.GUID]() {
+			fmt.Println("clearing", s.Layer, s.Name)
+			clear(s.Bytes)
+		}
+	})
+	// Output:
+	// clearing NodeInfo SystemGUID
+	// clearing NodeInfo NodeGUID
+	// clearing NodeInfo PortGUID
 }

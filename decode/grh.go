@@ -45,5 +45,5 @@ func (g *GRH) SerializeTo(buf gopacket.SerializeBuffer, opts gopacket.SerializeO
 	if opts.FixLengths {
 		g.PayloadLength = uint16(len(buf.Bytes()))
 	}
-	return prepend(buf, g.layout)
+	return g.prepend(buf, g.layout)
 }

@@ -94,7 +94,7 @@ type IPoIBNeighbor struct {
 	Checksum uint16
 	Flags    uint8
 	TargetIP netip.Addr
-	Sender   LinkAddress // zero if no option gives it
+	Sender   LinkAddress `wire:"moves"` // zero if no option gives it
 }
 
 func (i *IPoIBNeighbor) layout(w wire) int {
@@ -103,8 +103,11 @@ func (i *IPoIBNeighbor) layout(w wire) int {
 	u8(w, 4, &i.Flags)
 	ipAddress(w, 8, 16, &i.TargetIP)
 	// A solicitation gives the source's address in option 1, an advertisement the target's in option 2.
-	wanted := i.Type - layers.ICMPv6TypeNeighborSolicitation + 1
-	if w.write {
+	wanted := uint8(1)
+	if i.Type == layers.ICMPv6TypeNeighborAdvertisement {
+		wanted = 2
+	}
+	if w.write && w.b[neighborFixedLen+1] == 0 {
 		w.b[neighborFixedLen], w.b[neighborFixedLen+1] = wanted, neighborOptionLen/8
 	}
 	for at := neighborFixedLen; at+2 <= len(w.b) && w.b[at+1] != 0; at += 8 * int(w.b[at+1]) {

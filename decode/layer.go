@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"bytes"
 	"errors"
 
 	"github.com/google/gopacket"
@@ -50,11 +51,13 @@ func (b *base) split(data []byte, size int, df gopacket.DecodeFeedback) error {
 	return nil
 }
 
-// prepend serializes a layout in front of what the buffer holds.
-func prepend(b gopacket.SerializeBuffer, layout func(wire) int) error {
+// prepend serializes a layout in front of what the buffer holds. It writes over the bytes that the
+// layer was decoded from, if any, so reserved bits and fields that are unknown here stay as they were.
+func (b *base) prepend(buf gopacket.SerializeBuffer, layout func(wire) int) error {
 	var scratch [MADLen]byte
+	copy(scratch[:], b.contents)
 	size := layout(wire{scratch[:], true})
-	out, err := b.PrependBytes(size)
+	out, err := buf.PrependBytes(size)
 	copy(out, scratch[:size])
 	return err
 }
@@ -79,6 +82,7 @@ func register(layerType gopacket.LayerType, name string, construct func() Layer)
 		}),
 	})
 	constructors[layerType] = construct
+	fixedFields[layerType] = lazyFields(construct)
 }
 
 // build adds a layer, and those after it, to a gopacket.Packet.
@@ -93,6 +97,11 @@ func build(layer Layer, data []byte, p gopacket.PacketBuilder) error {
 		body, err := mad.body(p)
 		for _, l := range body {
 			p.AddLayer(l)
+			layer = l
+		}
+		// Without the bytes that no layer decodes, the packet would not serialize as it was.
+		if err == nil && len(bytes.TrimRight(layer.LayerPayload(), "\x00")) > 0 {
+			return p.NextDecoder(gopacket.LayerTypePayload)
 		}
 		return err
 	}

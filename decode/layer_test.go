@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"maps"
 	"math/rand/v2"
-	"net/netip"
 	"reflect"
 	"slices"
 	"testing"
@@ -20,7 +18,7 @@ func seeded() *rand.Rand { return rand.New(rand.NewPCG(1, 2)) }
 
 func decoded(t testing.TB, layerType gopacket.LayerType, data []byte) decode.Layer {
 	t.Helper()
-	layer := decode.Constructors[layerType]()
+	layer := decode.NewLayer(layerType)
 	if err := layer.DecodeFromBytes(data, gopacket.NilDecodeFeedback); err != nil {
 		t.Fatalf("%v: %v", layerType, err)
 	}
@@ -54,6 +52,14 @@ func checkFields(t *testing.T, f format, layer decode.Layer, data []byte) {
 	}
 }
 
+// withFieldsOf gives a layer the exported fields of another.
+func withFieldsOf(from, into decode.Layer) decode.Layer {
+	for f := range decode.Fields(from) {
+		field{name: f.Name}.in(into).Set(reflect.ValueOf(f.Value(from)))
+	}
+	return into
+}
+
 func TestLayersMatchTheirFormats(t *testing.T) {
 	r := seeded()
 	for _, f := range formats {
@@ -68,9 +74,16 @@ func TestLayersMatchTheirFormats(t *testing.T) {
 					want[at] |= data[at] & e.byteMask(i)
 				}
 			}
-			if got := serialized(t, layer); !bytes.Equal(got, want) {
+			got := serialized(t, layer)
+			copy(got[len(layer.LayerContents()):], layer.LayerPayload()) // a DirectedSMP has it in its midst
+			if !bytes.Equal(got, data) {
+				t.Fatalf("decoded, %v serializes as\n%x, want\n%x", f.layer, got, data)
+			}
+			if got := serialized(t, withFieldsOf(layer, decode.NewLayer(f.layer))); !bytes.Equal(got, want) {
 				t.Fatalf("%v serializes as\n%x, want\n%x", f.layer, got, want)
 			}
+			other := decoded(t, f.layer, f.random(r))
+			checkFields(t, f, decoded(t, f.layer, serialized(t, withFieldsOf(layer, other))), data)
 			checkFields(t, f, decoded(t, f.layer, want), data)
 		}
 	}
@@ -96,19 +109,6 @@ func TestCutLayersKeepWhatSurvives(t *testing.T) {
 	}
 }
 
-func leaves(t reflect.Type, prefix string) (names []string) {
-	for _, f := range reflect.VisibleFields(t) {
-		switch {
-		case !f.IsExported() || f.Anonymous:
-		case f.Type.Kind() == reflect.Struct && f.Type != reflect.TypeFor[netip.Addr]():
-			names = append(names, leaves(f.Type, prefix+f.Name+".")...)
-		default:
-			names = append(names, prefix+f.Name)
-		}
-	}
-	return names
-}
-
 func TestEveryFieldHasAFormat(t *testing.T) {
 	stated := map[string]bool{}
 	for _, f := range formats {
@@ -116,13 +116,13 @@ func TestEveryFieldHasAFormat(t *testing.T) {
 			stated[f.layer.String()+"."+e.name] = true
 		}
 	}
-	for layerType, construct := range decode.Constructors {
-		layer := construct()
+	for _, layerType := range decode.LayerTypes() {
+		layer := decode.NewLayer(layerType)
 		if layer.LayerType() != layerType || !layer.CanDecode().Contains(layerType) {
 			t.Errorf("%v calls itself %v", layerType, layer.LayerType())
 		}
-		for _, name := range leaves(reflect.TypeOf(layer).Elem(), layerType.String()+".") {
-			if !stated[name] {
+		for f := range decode.Fields(layer) {
+			if name := layerType.String() + "." + f.Name; !stated[name] {
 				t.Errorf("formats_test.go lacks %s", name)
 			}
 		}
@@ -131,14 +131,14 @@ func TestEveryFieldHasAFormat(t *testing.T) {
 
 // FuzzLayers feeds every layer, chosen by the first argument.
 func FuzzLayers(f *testing.F) {
-	types, r := slices.Sorted(maps.Keys(decode.Constructors)), seeded()
+	types, r := decode.LayerTypes(), seeded()
 	for _, format := range formats {
 		f.Add(uint8(slices.Index(types, format.layer)), format.random(r))
 	}
 	f.Fuzz(func(t *testing.T, choice uint8, data []byte) {
 		layerType := types[int(choice)%len(types)]
 		gopacket.NewPacket(data, layerType, gopacket.DecodeOptions{SkipDecodeRecovery: !reachesIP[layerType]})
-		layer := decode.Constructors[layerType]()
+		layer := decode.NewLayer(layerType)
 		if err := layer.DecodeFromBytes(data, gopacket.NilDecodeFeedback); err != nil || len(layer.LayerContents()) > decode.MADLen {
 			return
 		}

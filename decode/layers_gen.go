@@ -107,7 +107,7 @@ func (a *AETH) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
 
 // SerializeTo writes the layer in front of what buf holds.
 func (a *AETH) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, a.layout)
+	return a.prepend(buf, a.layout)
 }
 
 // LayerType returns LayerTypeBTH.
@@ -134,7 +134,7 @@ func (d *DREQ) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
 
 // SerializeTo writes the layer in front of what buf holds.
 func (d *DREQ) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, d.layout)
+	return d.prepend(buf, d.layout)
 }
 
 // LayerType returns LayerTypeDREP.
@@ -150,7 +150,7 @@ func (d *DREP) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
 
 // SerializeTo writes the layer in front of what buf holds.
 func (d *DREP) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, d.layout)
+	return d.prepend(buf, d.layout)
 }
 
 // LayerType returns LayerTypeIPHeader.
@@ -166,7 +166,7 @@ func (i *IPHeader) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) erro
 
 // SerializeTo writes the layer in front of what buf holds.
 func (i *IPHeader) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, i.layout)
+	return i.prepend(buf, i.layout)
 }
 
 // LayerType returns LayerTypeLAP.
@@ -182,7 +182,7 @@ func (l *LAP) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
 
 // SerializeTo writes the layer in front of what buf holds.
 func (l *LAP) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, l.layout)
+	return l.prepend(buf, l.layout)
 }
 
 // LayerType returns LayerTypeAPR.
@@ -198,7 +198,7 @@ func (a *APR) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
 
 // SerializeTo writes the layer in front of what buf holds.
 func (a *APR) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, a.layout)
+	return a.prepend(buf, a.layout)
 }
 
 // LayerType returns LayerTypeMRA.
@@ -214,7 +214,7 @@ func (m *MRA) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
 
 // SerializeTo writes the layer in front of what buf holds.
 func (m *MRA) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, m.layout)
+	return m.prepend(buf, m.layout)
 }
 
 // LayerType returns LayerTypeREJ.
@@ -230,7 +230,7 @@ func (r *REJ) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
 
 // SerializeTo writes the layer in front of what buf holds.
 func (r *REJ) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, r.layout)
+	return r.prepend(buf, r.layout)
 }
 
 // LayerType returns LayerTypeREP.
@@ -246,7 +246,7 @@ func (r *REP) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
 
 // SerializeTo writes the layer in front of what buf holds.
 func (r *REP) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, r.layout)
+	return r.prepend(buf, r.layout)
 }
 
 // LayerType returns LayerTypeREQ.
@@ -262,7 +262,7 @@ func (r *REQ) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
 
 // SerializeTo writes the layer in front of what buf holds.
 func (r *REQ) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, r.layout)
+	return r.prepend(buf, r.layout)
 }
 
 // LayerType returns LayerTypeRTU.
@@ -278,7 +278,7 @@ func (r *RTU) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
 
 // SerializeTo writes the layer in front of what buf holds.
 func (r *RTU) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, r.layout)
+	return r.prepend(buf, r.layout)
 }
 
 // LayerType returns LayerTypeSIDRREQ.
@@ -294,7 +294,7 @@ func (s *SIDRREQ) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error
 
 // SerializeTo writes the layer in front of what buf holds.
 func (s *SIDRREQ) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, s.layout)
+	return s.prepend(buf, s.layout)
 }
 
 // LayerType returns LayerTypeSIDRREP.
@@ -310,7 +310,7 @@ func (s *SIDRREP) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error
 
 // SerializeTo writes the layer in front of what buf holds.
 func (s *SIDRREP) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, s.layout)
+	return s.prepend(buf, s.layout)
 }
 
 // LayerType returns LayerTypeDETH.
@@ -326,7 +326,7 @@ func (d *DETH) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
 
 // SerializeTo writes the layer in front of what buf holds.
 func (d *DETH) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, d.layout)
+	return d.prepend(buf, d.layout)
 }
 
 // LayerType returns LayerTypeERF.
@@ -364,7 +364,7 @@ func (i *InformInfo) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) er
 
 // SerializeTo writes the layer in front of what buf holds.
 func (i *InformInfo) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, i.layout)
+	return i.prepend(buf, i.layout)
 }
 
 // LayerType returns LayerTypeIPoIB.
@@ -380,7 +380,7 @@ func (i *IPoIB) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
 
 // SerializeTo writes the layer in front of what buf holds.
 func (i *IPoIB) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, i.layout)
+	return i.prepend(buf, i.layout)
 }
 
 // LayerType returns LayerTypeIPoIBARP.
@@ -396,7 +396,7 @@ func (i *IPoIBARP) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) erro
 
 // SerializeTo writes the layer in front of what buf holds.
 func (i *IPoIBARP) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, i.layout)
+	return i.prepend(buf, i.layout)
 }
 
 // LayerType returns LayerTypeIPoIBNeighbor.
@@ -412,7 +412,7 @@ func (i *IPoIBNeighbor) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback)
 
 // SerializeTo writes the layer in front of what buf holds.
 func (i *IPoIBNeighbor) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, i.layout)
+	return i.prepend(buf, i.layout)
 }
 
 // LayerType returns LayerTypeLinkRecord.
@@ -428,7 +428,7 @@ func (l *LinkRecord) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) er
 
 // SerializeTo writes the layer in front of what buf holds.
 func (l *LinkRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, l.layout)
+	return l.prepend(buf, l.layout)
 }
 
 // LayerType returns LayerTypeLRH.
@@ -456,7 +456,7 @@ func (m *MCMemberRecord) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback
 
 // SerializeTo writes the layer in front of what buf holds.
 func (m *MCMemberRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, m.layout)
+	return m.prepend(buf, m.layout)
 }
 
 // LayerType returns LayerTypeNodeInfo.
@@ -472,7 +472,7 @@ func (n *NodeInfo) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) erro
 
 // SerializeTo writes the layer in front of what buf holds.
 func (n *NodeInfo) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, n.layout)
+	return n.prepend(buf, n.layout)
 }
 
 // LayerType returns LayerTypeNodeDescription.
@@ -488,7 +488,7 @@ func (n *NodeDescription) DecodeFromBytes(data []byte, df gopacket.DecodeFeedbac
 
 // SerializeTo writes the layer in front of what buf holds.
 func (n *NodeDescription) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, n.layout)
+	return n.prepend(buf, n.layout)
 }
 
 // LayerType returns LayerTypeNodeRecord.
@@ -504,7 +504,7 @@ func (n *NodeRecord) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) er
 
 // SerializeTo writes the layer in front of what buf holds.
 func (n *NodeRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, n.layout)
+	return n.prepend(buf, n.layout)
 }
 
 // LayerType returns LayerTypeNotice.
@@ -520,7 +520,7 @@ func (n *Notice) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error 
 
 // SerializeTo writes the layer in front of what buf holds.
 func (n *Notice) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, n.layout)
+	return n.prepend(buf, n.layout)
 }
 
 // LayerType returns LayerTypePathRecord.
@@ -536,7 +536,7 @@ func (p *PathRecord) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) er
 
 // SerializeTo writes the layer in front of what buf holds.
 func (p *PathRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, p.layout)
+	return p.prepend(buf, p.layout)
 }
 
 // LayerType returns LayerTypePortInfo.
@@ -552,7 +552,7 @@ func (p *PortInfo) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) erro
 
 // SerializeTo writes the layer in front of what buf holds.
 func (p *PortInfo) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, p.layout)
+	return p.prepend(buf, p.layout)
 }
 
 // LayerType returns LayerTypePortInfoRecord.
@@ -568,7 +568,7 @@ func (p *PortInfoRecord) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback
 
 // SerializeTo writes the layer in front of what buf holds.
 func (p *PortInfoRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, p.layout)
+	return p.prepend(buf, p.layout)
 }
 
 // LayerType returns LayerTypeRETH.
@@ -584,7 +584,7 @@ func (r *RETH) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
 
 // SerializeTo writes the layer in front of what buf holds.
 func (r *RETH) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, r.layout)
+	return r.prepend(buf, r.layout)
 }
 
 // LayerType returns LayerTypeRMPP.
@@ -600,7 +600,7 @@ func (r *RMPP) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
 
 // SerializeTo writes the layer in front of what buf holds.
 func (r *RMPP) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, r.layout)
+	return r.prepend(buf, r.layout)
 }
 
 // LayerType returns LayerTypeSA.
@@ -616,7 +616,7 @@ func (s *SA) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
 
 // SerializeTo writes the layer in front of what buf holds.
 func (s *SA) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, s.layout)
+	return s.prepend(buf, s.layout)
 }
 
 // LayerType returns LayerTypeSMInfo.
@@ -632,7 +632,7 @@ func (s *SMInfo) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error 
 
 // SerializeTo writes the layer in front of what buf holds.
 func (s *SMInfo) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, s.layout)
+	return s.prepend(buf, s.layout)
 }
 
 // LayerType returns LayerTypeSMInfoRecord.
@@ -648,7 +648,7 @@ func (s *SMInfoRecord) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) 
 
 // SerializeTo writes the layer in front of what buf holds.
 func (s *SMInfoRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, s.layout)
+	return s.prepend(buf, s.layout)
 }
 
 // LayerType returns LayerTypeSMP.
@@ -656,11 +656,6 @@ func (*SMP) LayerType() gopacket.LayerType { return LayerTypeSMP }
 
 // CanDecode returns LayerTypeSMP.
 func (*SMP) CanDecode() gopacket.LayerClass { return LayerTypeSMP }
-
-// SerializeTo writes the layer in front of what buf holds.
-func (s *SMP) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, s.layout)
-}
 
 // LayerType returns LayerTypeDirectedSMP.
 func (*DirectedSMP) LayerType() gopacket.LayerType { return LayerTypeDirectedSMP }
@@ -681,7 +676,7 @@ func (s *SwitchInfo) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) er
 
 // SerializeTo writes the layer in front of what buf holds.
 func (s *SwitchInfo) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, s.layout)
+	return s.prepend(buf, s.layout)
 }
 
 // LayerType returns LayerTypeVendor.
@@ -697,5 +692,5 @@ func (v *Vendor) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error 
 
 // SerializeTo writes the layer in front of what buf holds.
 func (v *Vendor) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, v.layout)
+	return v.prepend(buf, v.layout)
 }

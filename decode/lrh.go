@@ -34,8 +34,7 @@ func (l *LRH) layout(w wire) int {
 	masked(w, 1, 0xf0, &l.SL)
 	masked(w, 1, 0x03, &l.Next)
 	u16(w, 2, &l.DLID)
-	u16(w, 4, &l.Words)
-	l.Words &= 0x7ff
+	masked32(w, 2, 0x7ff, &l.Words)
 	u16(w, 6, &l.SLID)
 	return lrhLen
 }
@@ -70,5 +69,5 @@ func (l *LRH) SerializeTo(buf gopacket.SerializeBuffer, opts gopacket.SerializeO
 			return err
 		}
 	}
-	return prepend(buf, l.layout)
+	return l.prepend(buf, l.layout)
 }

@@ -8,9 +8,6 @@ const (
 	MADHeaderLen = 24
 )
 
-// returningBit marks a directed-route SMP on its way back.
-const returningBit Status = 0x8000
-
 // MAD is the header common to all management datagrams.
 type MAD struct {
 	base
@@ -18,8 +15,8 @@ type MAD struct {
 	Class         Class
 	ClassVersion  uint8
 	Method        Method
-	Status        Status // without the direction bit of a directed route
-	Returning     bool   // directed route only
+	Status        Status `wire:"moves"` // without the direction bit of a directed route
+	Returning     bool   `wire:"moves"` // directed route only
 	ClassSpecific uint16
 	TID           TID
 	Attribute     Attribute
@@ -31,12 +28,12 @@ func (m *MAD) layout(w wire) int {
 	u8(w, 1, &m.Class)
 	u8(w, 2, &m.ClassVersion)
 	u8(w, 3, &m.Method)
-	u16(w, 4, &m.Status)
 	if m.Class == ClassSubnetDirected {
-		flag(w, 4, uint8(returningBit>>8), &m.Returning)
-		m.Status &^= returningBit
+		flag(w, 4, 0x80, &m.Returning)
+		masked32(w, 2, 0x7fff, &m.Status)
 	} else {
 		m.Returning = false
+		u16(w, 4, &m.Status)
 	}
 	u16(w, 6, &m.ClassSpecific)
 	u64(w, 8, &m.TID)
@@ -61,46 +58,57 @@ func (m *MAD) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
 
 // NextLayerType returns the class header, or the CM message.
 func (m *MAD) NextLayerType() gopacket.LayerType {
-	switch {
-	case m.Class == ClassSubnet:
-		return LayerTypeSMP
-	case m.Class == ClassSubnetDirected:
-		return LayerTypeDirectedSMP
-	case m.Class.UsesRMPP():
-		return LayerTypeRMPP
+	if headers := classes[m.Class].headers; len(headers) > 0 {
+		return headers[0]
 	}
 	return m.Attribute.LayerType(m.Class)
 }
 
+// Data returns what was captured of the attribute, which follows the headers of the class. Pass it to
+// the DecodeFromBytes of a layer that is reused, where [AttributeOf] would allocate.
+func (m *MAD) Data() []byte {
+	row := &classes[m.Class]
+	data := m.payload[min(max(0, row.dataAt-MADHeaderLen), len(m.payload)):]
+	if row.dataLen != 0 {
+		return data[:min(len(data), row.dataLen)]
+	}
+	return data
+}
+
 // Body decodes the layers after the header: class headers, then the attribute or message. Of an
-// SA table it gives the first record. A cut layer ends the list, with ErrTruncated.
+// SA table it gives the first record. A cut layer ends the list, with ErrTruncated. To get the same
+// bytes again, serialize the header, these layers and the payload of the last.
 func (m *MAD) Body() ([]Layer, error) { return m.body(gopacket.NilDecodeFeedback) }
 
 func (m *MAD) body(df gopacket.DecodeFeedback) ([]Layer, error) {
 	var body []Layer
-	var transfer RMPP
-	data := m.payload
-	for construct := constructors[m.NextLayerType()]; construct != nil; {
-		layer := construct()
+	headers, data := classes[m.Class].headers, m.payload
+	for layer := NewLayer(m.NextLayerType()); layer != nil; {
 		body = append(body, layer)
 		if err := layer.DecodeFromBytes(data, df); err != nil {
 			return body, err
 		}
 		data = layer.LayerPayload()
-		next := layer.NextLayerType()
-		switch layer := layer.(type) {
-		case *RMPP:
-			transfer, next = *layer, m.Class.headerAfterRMPP()
-		case *SMP, *DirectedSMP:
-			next = m.Attribute.LayerType(m.Class)
-		case *SA:
-			if transfer.startsWithRecord() {
-				next = m.Attribute.LayerType(m.Class)
-			}
+		switch {
+		case len(body) < len(headers):
+			layer = NewLayer(headers[len(body)])
+		case len(body) == len(headers) && m.startsWithAttribute(body[0]):
+			layer = m.Attribute.NewLayer(m.Class)
+		default:
+			layer = NewLayer(layer.NextLayerType())
 		}
-		construct = constructors[next]
 	}
 	return body, nil
+}
+
+// startsWithAttribute reports whether an attribute starts right after the class headers.
+func (m *MAD) startsWithAttribute(firstHeader Layer) bool {
+	r, ok := firstHeader.(*RMPP)
+	if !ok || !r.Active {
+		return true
+	}
+	empty := uint32(m.Class.DataOffset() - RMPPPayloadOffset)
+	return r.Type == RMPPData && r.Segment == 1 && r.LengthOrWindow != empty
 }
 
 // SerializeTo writes the header. With FixLengths it also pads the MAD to 256 bytes.
@@ -110,5 +118,5 @@ func (m *MAD) SerializeTo(buf gopacket.SerializeBuffer, opts gopacket.SerializeO
 			return err
 		}
 	}
-	return prepend(buf, m.layout)
+	return m.prepend(buf, m.layout)
 }

@@ -1,7 +1,5 @@
 package decode
 
-import "bytes"
-
 // NodeType is the kind of a node.
 type NodeType uint8
 
@@ -57,8 +55,7 @@ type NodeDescription struct {
 
 func (n *NodeDescription) layout(w wire) int {
 	const size = 64
-	blob(w, 0, size, &n.Text)
-	n.Text, _, _ = bytes.Cut(n.Text, []byte{0})
+	cString(w, 0, size, &n.Text)
 	return size
 }
 

@@ -34,9 +34,6 @@ var trapNames = map[Trap]string{
 
 func (t Trap) String() string { return nameOr(trapNames, t, "trap %d") }
 
-// noticeMKeyOffset is where a bad M_Key trap holds the key that was tried.
-const noticeMKeyOffset = 24
-
 // Notice is the content of a Trap or Report. Which of the details count depends on the trap.
 type Notice struct {
 	base
@@ -46,13 +43,13 @@ type Notice struct {
 	Trap      Trap
 	IssuerLID LID
 
-	GID      GID    // the port or group, or the sender of a packet with a bad key
-	LID      LID    // the switch or port, or the sender of a packet with a bad key
-	Port     uint8  // the port with link errors, or the switch port that saw a bad P_Key
-	OtherLID LID    // where a packet with a bad key was going
-	OtherGID GID    // the same
-	Key      uint32 // the bad P_Key or Q_Key
-	MKey     Secret // the bad M_Key
+	GID      GID    `wire:"moves"` // the port or group, or the sender of a packet with a bad key
+	LID      LID    `wire:"moves"` // the switch or port, or the sender of a packet with a bad key
+	Port     uint8  `wire:"moves"` // the port with link errors, or the switch port that saw a bad P_Key
+	OtherLID LID    `wire:"moves"` // where a packet with a bad key was going
+	OtherGID GID    `wire:"moves"` // the same
+	Key      uint32 `wire:"moves"` // the bad P_Key or Q_Key
+	MKey     Secret `wire:"moves"` // the bad M_Key
 
 	IssuerGID GID // only in a Report
 }
@@ -89,7 +86,7 @@ func (n *Notice) details(w wire) {
 		u16(w, 12, &n.LID)
 	case TrapBadMKey:
 		u16(w, 12, &n.LID)
-		u64(w, noticeMKeyOffset, &n.MKey)
+		u64(w, 24, &n.MKey)
 	case TrapBadPKey, TrapBadQKey:
 		u16(w, 12, &n.LID)
 		u16(w, 14, &n.OtherLID)

@@ -295,7 +295,7 @@ func TestNewPacketYieldsTheLayers(t *testing.T) {
 		{a.Discover(b, decode.Route{1}), "[ERF LRH BTH DETH MAD DirectedSMP PortInfo]"},
 		{a.Trap(b, decode.Notice{}).Request(), "[ERF LRH BTH DETH MAD SMP Notice]"},
 		{query.Request(), "[ERF LRH BTH DETH MAD RMPP SA NodeRecord]"},
-		{table.Data(1), "[ERF LRH BTH DETH MAD RMPP SA NodeRecord]"},
+		{table.Data(1), "[ERF LRH BTH DETH MAD RMPP SA NodeRecord Payload]"},
 		{table.Ack(1, 65), "[ERF LRH BTH DETH MAD RMPP SA]"},
 		{table.Data(2), "[ERF LRH BTH DETH MAD RMPP SA]"},
 		{query.Table().Data(1), "[ERF LRH BTH DETH MAD RMPP SA]"},

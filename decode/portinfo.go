@@ -29,7 +29,7 @@ var speedNames = map[LinkSpeed]string{0: "", 1: "SDR", 2: "DDR", 4: "QDR", 0x10:
 
 func (s LinkSpeed) String() string { return nameOr(speedNames, s, "speed 0x%02x") }
 
-// PortInfo is the state of one port. It holds no GUID. Fields not listed are serialized as zero.
+// PortInfo is the state of one port. It holds no GUID.
 type PortInfo struct {
 	base
 	MKey                Secret

@@ -80,8 +80,3 @@ func (r *RMPP) layout(w wire) int {
 	u32(w, 8, &r.LengthOrWindow)
 	return rmppLen
 }
-
-// startsWithRecord reports whether an SA record starts right after the class header.
-func (r *RMPP) startsWithRecord() bool {
-	return !r.Active || r.Type == RMPPData && r.Segment == 1 && r.LengthOrWindow != saLen
-}

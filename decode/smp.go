@@ -20,6 +20,8 @@ const (
 type SMP struct {
 	base
 	MKey Secret
+
+	reserved []byte // what follows the attribute
 }
 
 func (s *SMP) layout(w wire) int {
@@ -29,7 +31,21 @@ func (s *SMP) layout(w wire) int {
 
 // DecodeFromBytes reads the header.
 func (s *SMP) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
-	return s.split(data[:min(len(data), smpDataEnd)], s.layout(wire{b: data}), df)
+	end := min(len(data), smpDataEnd)
+	s.reserved = data[end:min(len(data), smpLen)]
+	return s.split(data[:end], s.layout(wire{b: data}), df)
+}
+
+// SerializeTo writes the header in front of the attribute that buf holds. If it was decoded, the
+// reserved bytes that followed the attribute do so again.
+func (s *SMP) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
+	if len(s.reserved) > 0 {
+		if err := padTo(buf, smpDataLen+len(s.reserved)); err != nil {
+			return err
+		}
+		copy(buf.Bytes()[smpDataLen:], s.reserved)
+	}
+	return s.prepend(buf, s.layout)
 }
 
 // DirectedSMP is the header of a directed-route subnet management packet. Its payload is the
@@ -66,7 +82,7 @@ func (d *DirectedSMP) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.Seria
 	if err != nil {
 		return err
 	}
-	clear(header)
+	clear(header[copy(header, d.contents):])
 	if err := padTo(buf, smpLen); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 )
@@ -79,7 +80,7 @@ func masked[T ~uint8](w wire, at int, mask uint8, v *T) {
 	case at >= len(w.b):
 		*v = 0
 	case w.write:
-		w.b[at] |= uint8(*v) << bits.TrailingZeros8(mask) & mask
+		w.b[at] = w.b[at]&^mask | uint8(*v)<<bits.TrailingZeros8(mask)&mask
 	default:
 		*v = T(w.b[at] & mask >> bits.TrailingZeros8(mask))
 	}
@@ -93,17 +94,20 @@ func masked32[T ~uint8 | ~uint16 | ~uint32](w wire, at int, mask uint32, v *T) {
 	}
 	word, shift := binary.BigEndian.Uint32(w.b[at:]), bits.TrailingZeros32(mask)
 	if w.write {
-		binary.BigEndian.PutUint32(w.b[at:], word|uint32(*v)<<shift&mask)
+		binary.BigEndian.PutUint32(w.b[at:], word&^mask|uint32(*v)<<shift&mask)
 	} else {
 		*v = T(word & mask >> shift)
 	}
 }
 
 func flag(w wire, at int, mask uint8, v *bool) {
-	if !w.write {
+	switch {
+	case !w.write:
 		*v = at < len(w.b) && w.b[at]&mask != 0
-	} else if *v {
+	case *v:
 		w.b[at] |= mask
+	default:
+		w.b[at] &^= mask
 	}
 }
 
@@ -134,8 +138,20 @@ func gid(w wire, at int, v *GID) {
 func blob(w wire, at, size int, v *[]byte) {
 	field := w.b[min(at, len(w.b)):min(at+size, len(w.b))]
 	if w.write {
-		copy(field, *v)
+		clear(field[copy(field, *v):])
 	} else {
 		*v = field
+	}
+}
+
+// cString is text that ends at its first zero byte. What follows that byte stays while the text does.
+func cString(w wire, at, size int, v *[]byte) {
+	var field []byte
+	blob(wire{b: w.b}, at, size, &field)
+	field, _, _ = bytes.Cut(field, []byte{0})
+	if !w.write {
+		*v = field
+	} else if !bytes.Equal(field, *v) {
+		blob(w, at, size, v)
 	}
 }

@@ -1,8 +1,6 @@
 // Package ulp reads the private data that upper protocols put into CM messages.
 package ulp
 
-// To add a protocol, give it a file with one protocol value, and list that in protocols.
-
 import (
 	"fmt"
 	"slices"

@@ -50,7 +50,7 @@ func ({{.Receiver}} *{{.Name}}) DecodeFromBytes(data []byte, df gopacket.DecodeF
 {{end}}{{if not .Serializes}}
 // SerializeTo writes the layer in front of what buf holds.
 func ({{.Receiver}} *{{.Name}}) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return prepend(buf, {{.Receiver}}.layout)
+	return {{.Receiver}}.prepend(buf, {{.Receiver}}.layout)
 }
 {{end}}{{end}}`))
 )

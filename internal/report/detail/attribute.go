@@ -94,14 +94,12 @@ func (b *Builder) records(t *rmpp.Transfer) Section {
 }
 
 func (b *Builder) decodeRecord(t *rmpp.Transfer, raw []byte) fields.Layer {
-	packet := gopacket.NewPacket(raw, t.Attribute.LayerType(t.Class), gopacket.NoCopy)
-	if layers := packet.Layers(); len(layers) > 0 {
-		if layer, ok := layers[0].(decode.Layer); ok {
-			if packet.Metadata().Truncated {
-				return fields.Layer{}
-			}
-			return fields.Of(layer, b.ShowKeys)
-		}
+	layer := t.Attribute.NewLayer(t.Class)
+	if layer == nil {
+		return fields.Data(raw)
 	}
-	return fields.Data(raw)
+	if layer.DecodeFromBytes(raw, gopacket.NilDecodeFeedback) != nil {
+		return fields.Layer{}
+	}
+	return fields.Of(layer, b.ShowKeys)
 }

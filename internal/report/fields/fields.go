@@ -146,7 +146,7 @@ func extendedHeader(p *decode.Packet) (layer decode.Layer) {
 
 // Of lists the exported fields of a layer, so a new layer needs no code here.
 func Of(layer decode.Layer, showKeys bool) Layer {
-	l := Layer{Name: layer.LayerType().String(), Fields: appendStruct(nil, "", reflect.ValueOf(layer).Elem(), showKeys)}
+	l := Layer{Name: layer.LayerType().String(), Fields: list(layer, showKeys)}
 	switch layer := layer.(type) {
 	case *decode.MAD:
 		l.set("Class", fmt.Sprintf("0x%02x (%v)", uint8(layer.Class), layer.Class))
@@ -167,40 +167,43 @@ func Of(layer decode.Layer, showKeys bool) Layer {
 // inHex lists the plain integers that people read in hex.
 var inHex = []string{"CapabilityMask", "DeviceID", "VendorID", "Revision", "OUI", "ECEVendor", "Address", "RKey", "Key", "Modifier", "ClassSpecific"}
 
-func appendStruct(fields []report.Field, prefix string, v reflect.Value, showKeys bool) []report.Field {
-	for field, value := range v.Fields() {
-		if !field.IsExported() {
-			continue
+// list gives a nested struct that is all zero, such as an alternate path, as one field.
+func list(layer decode.Layer, showKeys bool) (fields []report.Field) {
+	used := map[string]bool{}
+	for f := range decode.Fields(layer) {
+		if outer, _, nested := strings.Cut(f.Name, "."); nested && !used[outer] {
+			used[outer] = !reflect.ValueOf(f.Value(layer)).IsZero()
 		}
-		var words string
-		switch x := value.Interface().(type) {
-		case decode.Secret:
-			if words = x.String(); showKeys {
-				words = fmt.Sprintf("0x%016x", uint64(x))
-			}
-		case []byte:
-			words = Bytes(x)
-		case fmt.Stringer:
-			words = x.String()
-		default:
-			switch {
-			case field.Anonymous:
-				fields = appendStruct(fields, prefix, value, showKeys)
-				continue
-			case value.Kind() == reflect.Struct && value.IsZero():
-				words = "none"
-			case value.Kind() == reflect.Struct:
-				fields = appendStruct(fields, prefix+field.Name+".", value, showKeys)
-				continue
-			case slices.Contains(inHex, field.Name):
-				words = fmt.Sprintf("%#x", x)
-			default:
-				words = fmt.Sprint(x)
-			}
+	}
+	for f := range decode.Fields(layer) {
+		outer, _, nested := strings.Cut(f.Name, ".")
+		switch {
+		case !nested || used[outer]:
+			fields = append(fields, report.Field{Name: f.Name, Value: Words(f.Name, f.Value(layer), showKeys)})
+		case len(fields) == 0 || fields[len(fields)-1].Name != outer:
+			fields = append(fields, report.Field{Name: outer, Value: "none"})
 		}
-		fields = append(fields, report.Field{Name: prefix + field.Name, Value: words})
 	}
 	return fields
+}
+
+// Words gives the value of the field with that name as people read it.
+func Words(name string, value any, showKeys bool) string {
+	switch x := value.(type) {
+	case decode.Secret:
+		if showKeys {
+			return fmt.Sprintf("0x%016x", uint64(x))
+		}
+		return x.String()
+	case []byte:
+		return Bytes(x)
+	case fmt.Stringer:
+		return x.String()
+	}
+	if slices.Contains(inHex, name[strings.LastIndexByte(name, '.')+1:]) {
+		return fmt.Sprintf("%#x", value)
+	}
+	return fmt.Sprint(value)
 }
 
 // Bytes gives bytes without their trailing zeros: as quoted text if they are that, or else in hex.

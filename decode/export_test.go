@@ -1,4 +1,0 @@
-package decode
-
-// Constructors lets the tests reach every layer.
-var Constructors = constructors
