@@ -12,7 +12,12 @@ import (
 )
 
 // frameOverhead is more than the blocks around one frame's data can take.
-const frameOverhead = 160
+func frameOverhead(f *Frame) int64 {
+	if f.Origin != (Origin{}) {
+		return 280 + 2*maxNameLen
+	}
+	return 160
+}
 
 // Rotation bounds the disk space of a capture. The zero value writes one file of any size.
 type Rotation struct {
@@ -62,7 +67,7 @@ func Create(path string, rotation Rotation) (*FileWriter, error) {
 // Write adds a frame. After the file has failed, every call returns that error.
 func (w *FileWriter) Write(f *Frame) error {
 	if w.err == nil && w.rotation.Size > 0 && w.hasFrame &&
-		w.writer.size()+int64(len(f.Data))+frameOverhead > w.rotation.Size {
+		w.writer.size()+int64(len(f.Data))+frameOverhead(f) > w.rotation.Size {
 		if w.err = w.endFile(); w.err == nil {
 			w.err = w.startFile()
 		}

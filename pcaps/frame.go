@@ -13,31 +13,33 @@ type LinkType uint16
 
 // The link types that captures of RDMA traffic use.
 const (
-	LinkNull       LinkType = 0
-	LinkEthernet   LinkType = 1
-	LinkRaw        LinkType = 101
-	LinkLoop       LinkType = 108
-	LinkLinuxSLL   LinkType = 113
-	LinkERF        LinkType = 197
-	LinkIPv4       LinkType = 228
-	LinkIPv6       LinkType = 229
-	LinkIPoIB      LinkType = 242
-	LinkInfiniBand LinkType = 247
-	LinkLinuxSLL2  LinkType = 276
+	LinkNull        LinkType = 0
+	LinkEthernet    LinkType = 1
+	LinkRaw         LinkType = 101
+	LinkLoop        LinkType = 108
+	LinkLinuxSLL    LinkType = 113
+	LinkERF         LinkType = 197
+	LinkIPv4        LinkType = 228
+	LinkIPv6        LinkType = 229
+	LinkIPoIB       LinkType = 242
+	LinkInfiniBand  LinkType = 247
+	LinkExportedPDU LinkType = 252 // holds an Event
+	LinkLinuxSLL2   LinkType = 276
 )
 
 var linkNames = map[LinkType]string{
-	LinkNull:       "BSD loopback",
-	LinkEthernet:   "Ethernet",
-	LinkRaw:        "raw IP",
-	LinkLoop:       "OpenBSD loopback",
-	LinkLinuxSLL:   "Linux cooked v1",
-	LinkERF:        "ERF",
-	LinkIPv4:       "raw IPv4",
-	LinkIPv6:       "raw IPv6",
-	LinkIPoIB:      "IPoIB",
-	LinkInfiniBand: "InfiniBand",
-	LinkLinuxSLL2:  "Linux cooked v2",
+	LinkNull:        "BSD loopback",
+	LinkEthernet:    "Ethernet",
+	LinkRaw:         "raw IP",
+	LinkLoop:        "OpenBSD loopback",
+	LinkLinuxSLL:    "Linux cooked v1",
+	LinkERF:         "ERF",
+	LinkIPv4:        "raw IPv4",
+	LinkIPv6:        "raw IPv6",
+	LinkIPoIB:       "IPoIB",
+	LinkInfiniBand:  "InfiniBand",
+	LinkExportedPDU: "Wireshark exported PDU",
+	LinkLinuxSLL2:   "Linux cooked v2",
 }
 
 // String returns a name such as "Ethernet", or "link type 105" for one that has no constant here.

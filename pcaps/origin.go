@@ -10,8 +10,36 @@ type Origin struct {
 	Direction Direction
 	// Synthetic says that only the MAD is real, and the headers around it were made up. Such a frame
 	// is never taken for a copy, and its ICRC is not checked.
-	Synthetic  bool
-	SendStatus SendStatus
+	Synthetic bool
+	// Details may be nil. Frames share it, so it must not be changed.
+	Details *Details
+}
+
+// Details is what only the host that captured a frame can know. Its names may hold any characters.
+type Details struct {
+	// Interface names the point, as in "mlx5_0:1".
+	Interface string
+	// Process and PID name the program that sent a MAD, where that is certain.
+	Process string
+	PID     uint32
+	// Event is set if the frame holds an event, and no packet.
+	Event *Event
+}
+
+// Interface returns the name of the point, or "".
+func (o *Origin) Interface() string {
+	if o.Details == nil {
+		return ""
+	}
+	return o.Details.Interface
+}
+
+// Event returns the event that the frame holds, or nil.
+func (o *Origin) Event() *Event {
+	if o.Details == nil {
+		return nil
+	}
+	return o.Details.Event
 }
 
 // Direction says which way a frame passed the host that captured it.
@@ -25,7 +53,7 @@ const (
 )
 
 // SendStatus is how the sender's kernel ended a send: enum ib_wc_status of Linux's
-// include/rdma/ib_verbs.h. A wire does not show it, and leaves it zero.
+// include/rdma/ib_verbs.h.
 type SendStatus uint8
 
 // The statuses that a MAD's sender tells apart. Any other is a failure of the adapter.

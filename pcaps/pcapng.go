@@ -170,7 +170,8 @@ func (p *parser) packetBlock(f *Frame, kind blockType, size uint32) error {
 	if err := checkCaptured(captured, rest); err != nil {
 		return err
 	}
-	if options := rest[padded(int(captured)):]; len(options) > 0 && kind == blockPacket {
+	options := rest[padded(int(captured)):]
+	if len(options) > 0 && kind == blockPacket {
 		drops = p.counter(options, optionDropCount)
 	}
 	if drops > 0 {
@@ -180,6 +181,9 @@ func (p *parser) packetBlock(f *Frame, kind blockType, size uint32) error {
 	p.pos += int(size)
 	p.sec, p.nsec = iface.time(uint64(p.order.uint32(body[4:]))<<32 | uint64(p.order.uint32(body[8:])))
 	p.deliver(f, iface.link, rest[:captured:captured], p.order.uint32(body[16:]))
+	if iface.origin != nil {
+		p.readOrigin(f, iface.origin, options)
+	}
 	return nil
 }
 

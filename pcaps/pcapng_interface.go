@@ -18,6 +18,7 @@ type captureInterface struct {
 	snapLength     uint32
 	ticksPerSecond uint64
 	offsetSeconds  int64
+	origin         *Origin
 
 	packetDrops  uint64 // the sum of what its packet blocks report
 	countedDrops uint64
@@ -40,8 +41,13 @@ func (p *parser) interfaceBlock(size uint32) error {
 		snapLength:     p.order.uint32(body[4:]),
 		ticksPerSecond: microsPerSecond,
 	}
+	var name, description string
 	for code, value := range p.options(body[interfaceLen:]) {
 		switch {
+		case code == optionName:
+			name = string(value)
+		case code == optionDescription:
+			description = string(value)
 		case code == optionResolution && len(value) == 1:
 			iface.ticksPerSecond = ticksPerSecond(value[0])
 		case code == optionTimeOffset && len(value) == 8:
@@ -51,6 +57,7 @@ func (p *parser) interfaceBlock(size uint32) error {
 	if iface.ticksPerSecond == 0 {
 		return damaged("an interface has an impossible time resolution")
 	}
+	iface.origin = interfaceOrigin(name, description)
 	p.interfaces = append(p.interfaces, iface)
 	p.pos += int(size)
 	return nil

@@ -29,6 +29,7 @@ type Writer struct {
 
 type writtenInterface struct {
 	link    LinkType
+	place   place
 	dropped uint64
 	// ahead is the part of dropped that only a statistics block holds so far. The next packet
 	// block repeats it, so that both kinds of block give the same total.
@@ -55,7 +56,7 @@ func (w *Writer) Write(f *Frame, comments ...string) error {
 	if len(f.Data) > MaxRecordSize {
 		return fmt.Errorf("a frame of %d bytes is past the limit of %d", len(f.Data), MaxRecordSize)
 	}
-	id := w.interfaceID(f.LinkType)
+	id := w.interfaceID(f.LinkType, f.Origin.place())
 	iface := &w.interfaces[id]
 
 	start := w.beginBlock(blockPacket)
@@ -64,6 +65,7 @@ func (w *Writer) Write(f *Frame, comments ...string) error {
 	w.buf = le.AppendUint32(w.buf, uint32(max(f.WireLength, len(f.Data))))
 	w.appendPadded(f.Data)
 	bare := len(w.buf)
+	w.appendSender(&f.Origin)
 	for _, comment := range comments {
 		comment = strings.ToValidUTF8(comment, "\ufffd")
 		if len(comment) > math.MaxUint16 || len(w.buf)-start > MaxBlockSize/2 {
@@ -95,7 +97,7 @@ func (w *Writer) WriteDropped(n uint64) error {
 		return w.err
 	}
 	if len(w.interfaces) == 0 {
-		w.interfaceID(LinkEthernet) // drops must belong to some interface
+		w.interfaceID(LinkEthernet, place{}) // drops must belong to some interface
 	}
 	iface := &w.interfaces[w.lastID]
 	iface.dropped, iface.ahead = saturatingAdd(iface.dropped, n), saturatingAdd(iface.ahead, n)
@@ -121,9 +123,9 @@ func (w *Writer) Flush() error {
 // size is the length of the capture once it is flushed.
 func (w *Writer) size() int64 { return w.flushed + int64(len(w.buf)) }
 
-// interfaceID returns the interface for a link type, and describes it first if it is new.
-func (w *Writer) interfaceID(link LinkType) int {
-	if id := slices.IndexFunc(w.interfaces, func(i writtenInterface) bool { return i.link == link }); id >= 0 {
+// interfaceID returns the interface for a link type at a place, and describes it first if it is new.
+func (w *Writer) interfaceID(link LinkType, at place) int {
+	if id := slices.IndexFunc(w.interfaces, func(i writtenInterface) bool { return i.link == link && i.place == at }); id >= 0 {
 		return id
 	}
 	const nanoseconds = 9
@@ -132,9 +134,12 @@ func (w *Writer) interfaceID(link LinkType) int {
 	w.buf = le.AppendUint16(w.buf, 0)
 	w.buf = le.AppendUint32(w.buf, MaxRecordSize)
 	w.appendOption(optionResolution, []byte{nanoseconds})
+	if at != (place{}) {
+		w.appendPlace(at)
+	}
 	w.appendOption(optionEnd, nil)
 	w.endBlock(start)
-	w.interfaces = append(w.interfaces, writtenInterface{link: link})
+	w.interfaces = append(w.interfaces, writtenInterface{link: link, place: at})
 	return len(w.interfaces) - 1
 }
 
