@@ -6,16 +6,18 @@ import (
 	"time"
 
 	"github.com/madcap/madcap/decode"
+	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/flows/internal/clock"
 	"github.com/madcap/madcap/flows/internal/cm"
+	"github.com/madcap/madcap/flows/internal/engine"
 	"github.com/madcap/madcap/flows/internal/fabric"
 	"github.com/madcap/madcap/flows/internal/fact"
 	"github.com/madcap/madcap/flows/internal/hosts"
 	"github.com/madcap/madcap/flows/internal/ingest"
 	"github.com/madcap/madcap/flows/internal/mad"
 	"github.com/madcap/madcap/flows/internal/rc"
-	"github.com/madcap/madcap/flows/internal/verdict"
+	"github.com/madcap/madcap/flows/rules"
 	"github.com/madcap/madcap/pcaps"
 )
 
@@ -43,6 +45,8 @@ type Options struct {
 	// MaxOpenFlows overrides DefaultMaxOpenFlows. Past it the oldest flows are ended early, and a
 	// limit-reached finding says so.
 	MaxOpenFlows int
+	// Rules is all the rules to run. If it is nil they are rules.All(); append to that to add your own.
+	Rules []*check.Rule
 }
 
 // Analyzer analyzes one capture. It is not safe for concurrent use.
@@ -50,7 +54,8 @@ type Analyzer struct {
 	options Options
 	timers  clock.Timers
 	out     fact.Outbox
-	judge   verdict.Judge
+	engine  *engine.Engine
+	view    fact.View
 
 	hosts       *hosts.Table
 	ingest      *ingest.Stage
@@ -68,8 +73,13 @@ type Analyzer struct {
 	closed    bool
 }
 
-// New returns an Analyzer that has seen nothing.
+// New returns an Analyzer that has seen nothing. It panics if check.Validate refuses Options.Rules.
 func New(options Options) *Analyzer {
+	if options.Rules == nil {
+		options.Rules = rules.All()
+	} else if err := check.Validate(options.Rules); err != nil {
+		panic(err)
+	}
 	a := &Analyzer{options: options, hosts: hosts.NewTable()}
 	maxOpen := options.MaxOpenFlows
 	if maxOpen <= 0 {
@@ -78,17 +88,19 @@ func New(options Options) *Analyzer {
 	a.packet.Traced = options.OnFrame != nil
 	a.ingest = ingest.New(a.hosts, &a.out)
 	a.subnet = fabric.New(a.hosts, &a.timers, &a.out, options.Names)
+	a.view = fact.View{Subnet: a.subnet, Summarize: a.Summary}
+	a.engine = engine.New(options.Rules, &a.timers, &a.out, &a.view)
+	a.out.Rules = a.engine
 	a.exchanges = mad.New(a.hosts, &a.timers, &a.out, a.subnet.Heard, maxOpen)
 	a.data = rc.New(a.hosts, &a.timers, &a.out, maxOpen)
 	a.connections = cm.New(a.hosts, &a.timers, &a.out, a.data, a.subnet, maxOpen)
 	a.transfers.init(a, maxOpen)
-	a.judge = verdict.NewJudge(&a.timers, &a.out, verdict.Context{Name: a.subnet.Name, Holder: a.subnet.Holder, Summary: a.Summary})
 
-	a.out.Changed = func(f *fact.Flow) { a.judge.Flow(f, false) }
+	a.out.Changed = func(f *fact.Flow) { a.engine.Flow(f, false) }
 	a.out.Ended = a.ended
-	a.out.Dialled, a.out.Connected, a.out.Missing = a.judge.Dialled, a.judge.Connected, a.missing
+	a.out.Missing = a.missing
 	if options.OnFlow != nil {
-		a.out.Plain = func(f *fact.Flow) { options.OnFlow(a.named(f)) }
+		a.out.Ordinary = func(f *fact.Flow) { options.OnFlow(a.named(f)) }
 	}
 	if options.OnOutcome != nil {
 		a.out.Progressed = func(f *fact.Flow) { options.OnOutcome(a.named(f)) }
@@ -141,6 +153,7 @@ func (a *Analyzer) Close() {
 		return
 	}
 	a.closed = true
+	a.out.Drain(a.engine.Event)
 	a.transfers.close()
 	a.exchanges.Close()
 	a.connections.Close()
@@ -151,8 +164,8 @@ func (a *Analyzer) Close() {
 
 // Findings returns the findings that stand, the worst first and then by first frame.
 func (a *Analyzer) Findings() []flow.Finding {
-	a.out.Drain(a.judge.Event)
-	return a.judge.Findings()
+	a.out.Drain(a.engine.Event)
+	return a.engine.Findings()
 }
 
 // Fabric returns the subnet as the frames so far show it. It is empty for RoCE.
@@ -164,9 +177,9 @@ func (a *Analyzer) Summary() flow.Summary {
 	for _, count := range a.counts {
 		switch count.Outcome {
 		case flow.Answered:
-			count.Flows += a.out.PlainAnswers
+			count.Flows += a.out.OrdinaryAnswers
 		case flow.Closed:
-			count.Flows += a.out.PlainCloses
+			count.Flows += a.out.OrdinaryCloses
 		}
 		if count.Flows > 0 {
 			s.Flows = append(s.Flows, count)
@@ -177,9 +190,9 @@ func (a *Analyzer) Summary() flow.Summary {
 
 func (a *Analyzer) publish(all bool) {
 	a.published = a.timers.Now()
-	a.out.Drain(a.judge.Event)
+	a.out.Drain(a.engine.Event)
 	if a.options.OnFinding != nil {
-		a.judge.Publish(all, a.options.OnFinding)
+		a.engine.Publish(all, a.options.OnFinding)
 	}
 }
 
@@ -190,7 +203,7 @@ func (a *Analyzer) ended(f *fact.Flow) {
 			break
 		}
 	}
-	f.Rules = a.judge.Flow(f, true)
+	f.Rules = a.engine.Flow(f, true)
 	if a.options.OnFlow != nil {
 		a.options.OnFlow(a.named(f))
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/madcap/madcap/flows/internal/hosts"
 	"github.com/madcap/madcap/flows/internal/ingest"
 	"github.com/madcap/madcap/flows/internal/rc"
-	_ "github.com/madcap/madcap/flows/rules" // sets verdict.NewJudge
 	"github.com/madcap/madcap/pcaps"
 )
 
@@ -45,7 +44,7 @@ func (a *Analyzer) add(r *fact.Reading, raw *pcaps.Frame) {
 	if p.At-a.published >= publishEvery {
 		a.publish(false)
 	} else if a.out.Queued() > maxQueuedEvents {
-		a.out.Drain(a.judge.Event)
+		a.out.Drain(a.engine.Event)
 	}
 }
 

@@ -70,12 +70,22 @@ type Finding struct {
 	// Seen holds only what is in the capture. Means may infer. Unknown, which may be empty, is what
 	// the capture cannot show. Next is what to do.
 	Seen, Means, Unknown, Next string
+	// RuledOut lists the usual causes of such a symptom that the capture disproves.
+	RuledOut []RuledOut
 	// Table holds the cases behind the count, or the course of events. It may be nil.
 	Table *Table
 
 	// Withdrawn says that later packets disproved the finding, or that ReplacedBy explains it.
 	Withdrawn  bool
 	ReplacedBy FindingID
+}
+
+// RuledOut is a cause that the capture disproves.
+type RuledOut struct {
+	// Cause and Why are clauses, such as "host08 is down" and "it answered a directed route".
+	Cause, Why string
+	// Frames show it. They may be missing where the reason is something that never came.
+	Frames []pcaps.FrameNumber
 }
 
 // Table is rows of text under headings.

@@ -1,10 +1,13 @@
 package rules
 
-import "github.com/madcap/madcap/decode"
+import (
+	"github.com/madcap/madcap/decode"
+	"github.com/madcap/madcap/flows/check"
+)
 
-// transport returns what most likely carried the capture's packets.
-func (f *folded) transport() decode.Transport {
-	if transports := f.context.Summary().Transports; len(transports) > 0 {
+// transportOf returns what most likely carried the capture's packets.
+func transportOf(g *check.Group) decode.Transport {
+	if transports := g.Capture.Summary().Transports; len(transports) > 0 {
 		return transports[0]
 	}
 	return decode.NoTransport
@@ -17,8 +20,8 @@ const (
 )
 
 // betterCapture gives the command that captures both directions once, with whole MADs.
-func betterCapture(f *folded) string {
-	switch f.transport() {
+func betterCapture(g *check.Group) string {
+	switch transportOf(g) {
 	case decode.InfiniBand:
 		return "Capture with " + ibdumpCommand + "."
 	case decode.NoTransport:

@@ -2,14 +2,16 @@ package rules
 
 import (
 	"fmt"
+	"time"
 
+	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/flows/internal/fact"
 	"github.com/madcap/madcap/internal/text"
 	"github.com/madcap/madcap/pcaps"
 )
 
-var cmReconnectLoop = &Rule{
+var cmReconnectLoop = &check.Rule{
 	Name:     "cm-reconnect-loop",
 	Severity: flow.Error,
 	Summary:  "3 or more times a connection ends after rc-retries and is dialled again.",
@@ -17,29 +19,46 @@ var cmReconnectLoop = &Rule{
 		"that does not carry packets of the negotiated MTU.",
 	Advice:   "Fix the data path; the connection manager is not at fault.",
 	Replaces: []string{"rc-retries"},
-	kinds:    []flow.Kind{flow.CM},
-	onFlow: func(c *flowCase) *occurrence {
-		if !c.redials.proven() {
-			return nil
-		}
-		o := troubleOccurrence(c.redials.subject(), c.Connection.Data)
-		o.frames = append(o.frames, c.Connection.DREQ.Frame)
-		return o
-	},
-	words: func(f *folded) words {
-		c := f.first()
-		w := connectionTrouble(f, c)
-		w.seen = fmt.Sprintf("%d connections failed on their data and were dialled again, the last after %s. In the first, %s Each of their handshakes succeeded.",
-			c.redials.score, text.Duration(c.redials.redial), w.seen)
-		w.evidence = c.redials.dials
-		return w
-	},
+	Kinds:    []flow.Kind{flow.CM},
+	Series:   redials,
+	Flow:     cmReconnectLoopHit,
+	Describe: cmReconnectLoopWords,
 }
 
-// redialsPlace picks the connections that a data request has brought down. They score when they are dialled again.
-func redialsPlace(c *flowCase) place {
-	if c.Connection == nil || !fact.Serious(c.Connection.Data) {
-		return place{}
+func cmReconnectLoopHit(c *check.Case) *check.Hit {
+	if !c.Run(redials).Proven() {
+		return nil
+	}
+	h := troubleHit(c.Run(redials), c.Connection.Data)
+	h.Frames = append(h.Frames, c.Connection.DREQ.Frame)
+	return h
+}
+
+func cmReconnectLoopWords(g *check.Group) check.Text {
+	c := firstCase(g)
+	run := c.Run(redials)
+	dials := run.State.(*redialled)
+	w := connectionTrouble(g, c)
+	w.Seen = fmt.Sprintf("%d connections failed on their data and were dialled again, the last after %s. In the first, %s Each of their handshakes succeeded.",
+		run.Score, text.Duration(dials.pause), w.Seen)
+	w.Evidence = dials.frames
+	return w
+}
+
+// redials gathers the connections that a data request has brought down. They score when they are dialled again.
+var redials = &check.Series{Proof: seriesProof, Place: placeLoss, Follow: followRedials}
+
+// redialled is the State of such a run.
+type redialled struct {
+	// loss is the latest one that a REQ has followed, and pause how soon.
+	loss   pcaps.Mark
+	pause  time.Duration
+	frames []pcaps.FrameNumber
+}
+
+func placeLoss(c *check.Case) check.Place {
+	if !fact.Serious(c.Connection.Data) {
+		return check.Place{}
 	}
 	t, at := c.Connection.Data, c.Last
 	for _, later := range []pcaps.Mark{t.Last, t.NAKs.Last} {
@@ -49,7 +68,23 @@ func redialsPlace(c *flowCase) place {
 	}
 	exhausted := t.NAKs.Count == 0 && t.Count >= int(c.Connection.Request.RetryCount)
 	if t.Answered || c.Outcome != flow.Closed && !t.NAK.IsFatal() && !exhausted {
-		return place{}
+		return check.Place{}
 	}
-	return place{key: seriesKey{rule: cmReconnectLoop, dial: c.Dial()}, at: at}
+	return check.Place{Key: facts(c).Dial(), At: at}
+}
+
+func followRedials(c *check.Case, runs check.Runs) {
+	req := c.Connection.REQ
+	run := runs.Find(facts(c).Dial(), req)
+	if run == nil || req.Frame < run.Last.Frame {
+		return
+	}
+	if run.State == nil {
+		run.State = new(redialled)
+	}
+	if dials := run.State.(*redialled); dials.loss != run.Last {
+		dials.loss, dials.pause = run.Last, max(0, req.At-run.Latest.At)
+		dials.frames = append(dials.frames[:min(len(dials.frames), flow.MaxFrames-1)], req.Frame)
+		runs.Add(run, 1)
+	}
 }

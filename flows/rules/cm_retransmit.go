@@ -4,54 +4,59 @@ import (
 	"fmt"
 
 	"github.com/madcap/madcap/decode"
+	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/internal/text"
 )
 
-var cmRetransmit = &Rule{
+var cmRetransmit = &check.Rule{
 	Name:     "cm-retransmit",
 	Severity: flow.Warning,
 	Summary:  "A CM message is repeated with the same comm ID.",
 	Explanation: "Its sender heard no answer within the CM timeout, which is about 4 s with RDMA-CM. Either the message or its answer " +
 		"was lost, or the receiving application was slow. The copies that a capture makes are not counted.",
-	Advice: "Look for packet loss between the two hosts; `madcap compare` on captures from both ends shows the direction.",
-	kinds:  connections,
-	onFlow: func(c *flowCase) *occurrence {
-		repeats := c.Connection.Repeats
-		if len(repeats) == 0 {
-			return nil
+	Advice:   "Look for packet loss between the two hosts; `madcap compare` on captures from both ends shows the direction.",
+	Kinds:    connections,
+	Flow:     cmRetransmitHit,
+	Describe: cmRetransmitWords,
+}
+
+func cmRetransmitHit(c *check.Case) *check.Hit {
+	repeats := c.Connection.Repeats
+	if len(repeats) == 0 {
+		return nil
+	}
+	h := &check.Hit{Subject: between(c, 0), At: repeats[0].Last, Count: c.Retransmissions}
+	h.At.Frame = repeats[0].Frames[0]
+	for _, r := range repeats {
+		h.Frames = append(h.Frames, r.Frames...)
+		if r.First.Seen() {
+			h.Cost = max(h.Cost, r.Last.At-r.First.At)
 		}
-		o := &occurrence{subject: between(c, 0), at: repeats[0].Last, count: c.Retransmissions}
-		o.at.Frame = repeats[0].Frames[0]
-		for _, r := range repeats {
-			o.frames = append(o.frames, r.Frames...)
-			if r.First.Seen() {
-				o.cost = max(o.cost, r.Last.At-r.First.At)
-			}
-		}
-		return o
-	},
-	words: func(f *folded) words {
-		c := f.first()
-		var repeated []string
-		for _, r := range c.Connection.Repeats {
-			repeated = append(repeated, fmt.Sprintf("%s sent its %s %s.", c.who(r.By), cmMessage(r.Message), tries(r.Retries)))
-		}
-		first := c.Connection.Repeats[0]
-		w := words{
-			title: c.dialled(),
-			seen:  sentences(sentences(repeated...), others(f, "connection")),
-			means: fmt.Sprintf("%s heard no answer in time: its %s, or the answer, was lost.", c.who(first.By), cmMessage(first.Message)),
-			next:  findLoss(c.Transport),
-		}
-		switch conn := c.Connection; {
-		case conn.MRA.Seen():
-			w.means = fmt.Sprintf("The MRA (%s) shows that the message had arrived: the application was slow to answer it.", cite(conn.MRA))
-			w.next = "Find out what keeps that application from accepting connections."
-		case first.Message == decode.AttrREP && conn.RTU.Seen() && conn.RTU.Frame < first.Frames[0]:
-			w.means = fmt.Sprintf("The RTU (%s) was lost after it passed the capture point.", cite(conn.RTU))
-		}
-		w.means += fmt.Sprintf(" That cost %s%s.", text.Duration(f.cost), when(f.occurrences > 1, " in all"))
-		return w
-	},
+	}
+	return h
+}
+
+func cmRetransmitWords(g *check.Group) check.Text {
+	c := firstCase(g)
+	var repeated []string
+	for _, r := range c.Connection.Repeats {
+		repeated = append(repeated, fmt.Sprintf("%s sent its %s %s.", who(c, r.By), cmMessage(r.Message), tries(r.Retries)))
+	}
+	first := c.Connection.Repeats[0]
+	w := check.Text{
+		Title: dialled(c),
+		Seen:  sentences(sentences(repeated...), others(g, "connection")),
+		Means: fmt.Sprintf("%s heard no answer in time: its %s, or the answer, was lost.", who(c, first.By), cmMessage(first.Message)),
+		Next:  findLoss(c.Transport),
+	}
+	switch conn := c.Connection; {
+	case conn.MRA.Seen():
+		w.Means = fmt.Sprintf("The MRA (%s) shows that the message had arrived: the application was slow to answer it.", cite(conn.MRA))
+		w.Next = "Find out what keeps that application from accepting connections."
+	case first.Message == decode.AttrREP && conn.RTU.Seen() && conn.RTU.Frame < first.Frames[0]:
+		w.Means = fmt.Sprintf("The RTU (%s) was lost after it passed the capture point.", cite(conn.RTU))
+	}
+	w.Means += fmt.Sprintf(" That cost %s%s.", text.Duration(g.Cost), when(g.Hits > 1, " in all"))
+	return w
 }

@@ -5,12 +5,13 @@ import (
 	"time"
 
 	"github.com/madcap/madcap/decode"
+	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/internal/text"
 	"github.com/madcap/madcap/pcaps"
 )
 
-var cmUnanswered = &Rule{
+var cmUnanswered = &check.Rule{
 	Name:     "cm-unanswered",
 	Severity: flow.Error,
 	Summary:  "A REQ, REP or DREQ is repeated twice or more and never answered.",
@@ -19,54 +20,58 @@ var cmUnanswered = &Rule{
 		"about 100 s with RDMA-CM, the application sees UNREACHABLE, status -110.",
 	Advice:   "For a dead path, check the link, the address, firewalls and the RoCE version. For a full backlog, look at the server.",
 	Replaces: []string{"cm-retransmit"},
-	kinds:    connections,
-	onFlow: func(c *flowCase) *occurrence {
-		if !c.Wait.Failed() {
-			return nil
-		}
-		return &occurrence{
-			subject: perService(c, cmMessage(c.Wait.Message)), at: c.Wait.First, frames: c.Wait.Frames, count: 1,
-			evidence: []pcaps.FrameNumber{c.Wait.PeerHeard.Frame, c.Wait.PeerAnswered.Frame},
-		}
-	},
-	words: func(f *folded) words {
-		c := f.first()
-		wait, conn := &c.Wait, c.Connection
-		sender, peer, message := c.who(wait.By), c.who(wait.By.Other()), cmMessage(wait.Message)
-		w := words{title: c.dialled(), next: findLoss(c.Transport)}
-		var meanwhile string
-		switch opening := wait.Message == decode.AttrREQ || wait.Message == decode.AttrSIDRREQ; {
-		case opening && conn.MRA.Seen():
-			meanwhile = fmt.Sprintf("%s had acknowledged it with an MRA (%s).", peer, cite(conn.MRA))
-			w.means, w.next = "The request arrived, but the application on "+peer+" never accepted or refused it.", "Look at what that application is stuck on."
-		case opening && wait.PeerAnswered.Frame > wait.First.Frame:
-			meanwhile = fmt.Sprintf("Meanwhile %s answered other requests, such as the later one at %s.", peer, cite(wait.PeerAnswered))
-			w.means = peer + " is alive and ignores this request, likely because its listen backlog is full: Linux then drops a REQ without a word."
-			w.next = "On " + peer + " check that the service accepts connections promptly, and raise its backlog (net.rdma_ucm.max_backlog caps it)."
-		case opening && wait.PeerHeard.Frame > wait.First.Frame:
-			meanwhile = fmt.Sprintf("Meanwhile %s sent other packets (%s).", peer, cite(wait.PeerHeard))
-			w.means = peer + " is alive. Either its listen backlog is full, or the request or its answer is dropped on the way."
-		case wait.PeerHeard.Frame > wait.First.Frame:
-			meanwhile = fmt.Sprintf("Meanwhile %s sent other packets (%s).", peer, cite(wait.PeerHeard))
-			w.means = fmt.Sprintf("%s is alive, so the %s or its answer is dropped on the way, or the application there does not react.", peer, message)
-		case wait.PeerHeard.Seen():
-			meanwhile = fmt.Sprintf("%s was last heard at %s.", peer, cite(wait.PeerHeard))
-			w.means = fmt.Sprintf("%s has gone down, or the path to it has failed.", peer)
-		default:
-			meanwhile = fmt.Sprintf("Nothing at all came from %s.", peer)
-			w.means = fmt.Sprintf("The path is likely dead: %s is down, has no RDMA device on that address, or packets are dropped on the way.", peer)
-			w.unknown = "Whether the request arrives. A full listen backlog looks the same from here."
-		}
-		w.seen = sentences(fmt.Sprintf("%s sent its %s %s and got no answer.", sender, message, tries(wait.Retries)), meanwhile,
-			when(c.Outcome == flow.Abandoned, "It gave up after %s (%s).", elapsed(wait.First, c.Last), cite(c.Last)), others(f, "attempt"))
-		w.means = sentences(w.means, applicationSaw(c))
-		return w
-	},
+	Kinds:    connections,
+	Flow:     cmUnansweredHit,
+	Describe: cmUnansweredWords,
+}
+
+func cmUnansweredHit(c *check.Case) *check.Hit {
+	if !facts(c).Wait.Failed() {
+		return nil
+	}
+	return &check.Hit{
+		Subject: perService(c, cmMessage(facts(c).Wait.Message)), At: facts(c).Wait.First, Frames: facts(c).Wait.Frames,
+		Evidence: []pcaps.FrameNumber{facts(c).Wait.PeerHeard.Frame, facts(c).Wait.PeerAnswered.Frame},
+	}
+}
+
+func cmUnansweredWords(g *check.Group) check.Text {
+	c := firstCase(g)
+	wait, conn := &facts(c).Wait, c.Connection
+	sender, peer, message := who(c, wait.By), who(c, wait.By.Other()), cmMessage(wait.Message)
+	w := check.Text{Title: dialled(c), Next: findLoss(c.Transport)}
+	var meanwhile string
+	switch opening := wait.Message == decode.AttrREQ || wait.Message == decode.AttrSIDRREQ; {
+	case opening && conn.MRA.Seen():
+		meanwhile = fmt.Sprintf("%s had acknowledged it with an MRA (%s).", peer, cite(conn.MRA))
+		w.Means, w.Next = "The request arrived, but the application on "+peer+" never accepted or refused it.", "Look at what that application is stuck on."
+	case opening && wait.PeerAnswered.Frame > wait.First.Frame:
+		meanwhile = fmt.Sprintf("Meanwhile %s answered other requests, such as the later one at %s.", peer, cite(wait.PeerAnswered))
+		w.Means = peer + " is alive and ignores this request, likely because its listen backlog is full: Linux then drops a REQ without a word."
+		w.Next = "On " + peer + " check that the service accepts connections promptly, and raise its backlog (net.rdma_ucm.max_backlog caps it)."
+	case opening && wait.PeerHeard.Frame > wait.First.Frame:
+		meanwhile = fmt.Sprintf("Meanwhile %s sent other packets (%s).", peer, cite(wait.PeerHeard))
+		w.Means = peer + " is alive. Either its listen backlog is full, or the request or its answer is dropped on the way."
+	case wait.PeerHeard.Frame > wait.First.Frame:
+		meanwhile = fmt.Sprintf("Meanwhile %s sent other packets (%s).", peer, cite(wait.PeerHeard))
+		w.Means = fmt.Sprintf("%s is alive, so the %s or its answer is dropped on the way, or the application there does not react.", peer, message)
+	case wait.PeerHeard.Seen():
+		meanwhile = fmt.Sprintf("%s was last heard at %s.", peer, cite(wait.PeerHeard))
+		w.Means = fmt.Sprintf("%s has gone down, or the path to it has failed.", peer)
+	default:
+		meanwhile = fmt.Sprintf("Nothing at all came from %s.", peer)
+		w.Means = fmt.Sprintf("The path is likely dead: %s is down, has no RDMA device on that address, or packets are dropped on the way.", peer)
+		w.Unknown = "Whether the request arrives. A full listen backlog looks the same from here."
+	}
+	w.Seen = sentences(fmt.Sprintf("%s sent its %s %s and got no answer.", sender, message, tries(wait.Retries)), meanwhile,
+		when(c.Outcome == flow.Abandoned, "It gave up after %s (%s).", elapsed(wait.First, c.Last), cite(c.Last)), others(g, "attempt"))
+	w.Means = sentences(w.Means, applicationSaw(c))
+	return w
 }
 
 // applicationSaw says what a CM message that got no answer cost, as the logs would show it.
-func applicationSaw(c *flowCase) string {
-	wait, waited := &c.Wait, c.Wait.Last.At-c.Wait.First.At
+func applicationSaw(c *check.Case) string {
+	wait, waited := &facts(c).Wait, facts(c).Wait.Last.At-facts(c).Wait.First.At
 	event := "UNREACHABLE, status -110 (ETIMEDOUT)"
 	if wait.Message == decode.AttrDREQ {
 		event = "DISCONNECTED, status -110"

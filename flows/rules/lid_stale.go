@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/flows/internal/fact"
 	"github.com/madcap/madcap/internal/text"
 	"github.com/madcap/madcap/pcaps"
 )
 
-var lidStale = &Rule{
+var lidStale = &check.Rule{
 	Name:     "lid-stale",
 	Severity: flow.Error,
 	Summary:  "A packet, REQ path or SA answer provably uses a port's old LID.",
@@ -20,24 +21,28 @@ var lidStale = &Rule{
 		"the old master's LID count too. Linux caches a peer's path until one of its own port's events, so it does not recover by itself.",
 	Advice:   "Make the sender resolve the path again, and keep LIDs stable with the subnet manager's guid2lid cache.",
 	Replaces: []string{"mad-unanswered", "cm-unanswered"},
-	kinds:    requests,
+	Kinds:    requests,
 	// The event counts the packets. A flow only adds itself, so that it is not reported as unanswered too.
-	onFlow: func(c *flowCase) *occurrence {
-		if !c.Stale.Proven() {
-			return nil
-		}
-		return &occurrence{subject: staleSubject(c.Stale), at: pcaps.Mark{Frame: max(c.First.Frame, c.Stale.Uses.First.Frame), At: max(c.First.At, c.Stale.Uses.First.At)}}
-	},
-	onEvent: on(func(s *fact.StaleLID) *occurrence {
-		if !s.Proven() {
-			return nil
-		}
-		return &occurrence{
-			subject: staleSubject(s), at: s.Uses.First, frames: s.Uses.Frames, count: s.Uses.Count, order: uint64(s.LID),
-			evidence: append(bindingFrames(s.Old, s.New), s.Asked.Frame, s.Refused.Frame),
-		}
-	}),
-	words: staleWords,
+	Flow:     lidStaleHit,
+	Events:   []check.Handler{check.On(lidStaleEvent)},
+	Describe: staleWords,
+}
+
+func lidStaleHit(c *check.Case) *check.Hit {
+	if !facts(c).Stale.Proven() {
+		return nil
+	}
+	return &check.Hit{Victim: true, Subject: staleSubject(facts(c).Stale), At: pcaps.Mark{Frame: max(c.First.Frame, facts(c).Stale.Uses.First.Frame), At: max(c.First.At, facts(c).Stale.Uses.First.At)}}
+}
+
+func lidStaleEvent(s *fact.StaleLID) *check.Hit {
+	if !s.Proven() {
+		return nil
+	}
+	return &check.Hit{
+		Subject: staleSubject(s), At: s.Uses.First, Frames: s.Uses.Frames, Count: s.Uses.Count, Order: uint64(s.LID),
+		Evidence: append(bindingFrames(s.Old, s.New), s.Asked.Frame, s.Refused.Frame),
+	}
 }
 
 func staleSubject(s *fact.StaleLID) subject {
@@ -50,17 +55,17 @@ func staleSubject(s *fact.StaleLID) subject {
 	return subject{to: fact.Party{Port: s.Port}, number: uint64(s.LID)}
 }
 
-func staleWords(f *folded) words {
-	uses := events[*fact.StaleLID](f)
+func staleWords(g *check.Group) check.Text {
+	uses := check.Events[fact.StaleLID](g)
 	if len(uses) == 0 {
-		uses = []*fact.StaleLID{f.first().Stale}
+		uses = []*fact.StaleLID{facts(g.Victims.Examples[0].Case).Stale}
 	}
 	s := uses[0]
-	sender, port := f.inline(s.Sender), portName(s.Port)
+	sender, port := nameIn(g.Capture, s.Sender), portName(s.Port)
 	moved := cmp.Or(when(s.New.LID != 0, "moved to LID %d", s.New.LID), "no longer has it")
-	holder := staleHolder(s, f.context.Holder(s.LID))
-	back := s.Port != nil && len(f.examples) == f.occurrences &&
-		!slices.ContainsFunc(uses, func(use *fact.StaleLID) bool { return f.context.Holder(use.LID) != use.Port })
+	holder := staleHolder(s, view(g.Capture).Holder(s.LID))
+	back := s.Port != nil && len(g.Examples) == g.Hits &&
+		!slices.ContainsFunc(uses, func(use *fact.StaleLID) bool { return view(g.Capture).Holder(use.LID) != use.Port })
 	had := cmp.Or(when(s.New.LID != 0, "had moved to LID %d", s.New.LID), "had left it")
 	last := s.Uses.Last
 	var senders []fact.Party
@@ -74,40 +79,40 @@ func staleWords(f *folded) words {
 	}
 	who := sender + when(len(senders) > 1, " and %s", text.Count(len(senders)-1, "other"))
 	span := fmt.Sprintf("from %s (%s) to %s", seconds(s.Uses.First), cite(s.Uses.First), seconds(last))
-	w := words{table: staleTimeline(f, uses)}
+	w := check.Text{Table: staleTimeline(g, uses)}
 	switch s.Form {
 	case fact.StaleAnswer:
-		w.title = fmt.Sprintf("The SA still gives LID %d for %s, which %s", s.LID, port, moved)
-		w.seen = sentences(fmt.Sprintf("%s confirmed its new LID at %s. Asked after that, the SA gave an old LID in %s, %s.",
-			portAndGUID(s.Port), cite(s.New.Mark), text.Count(f.count, "record"), span), holder)
-		w.means = "The subnet manager does not know of the change: something else set the LID. Whoever asks the SA gets a path that does not lead to the port."
-		w.next = "Make the subnet manager sweep (`pkill -HUP opensm`), and find what set the LID: ibportstate, or a second subnet manager."
+		w.Title = fmt.Sprintf("The SA still gives LID %d for %s, which %s", s.LID, port, moved)
+		w.Seen = sentences(fmt.Sprintf("%s confirmed its new LID at %s. Asked after that, the SA gave an old LID in %s, %s.",
+			portAndGUID(s.Port), cite(s.New.Mark), text.Count(g.Count, "record"), span), holder)
+		w.Means = "The subnet manager does not know of the change: something else set the LID. Whoever asks the SA gets a path that does not lead to the port."
+		w.Next = "Make the subnet manager sweep (`pkill -HUP opensm`), and find what set the LID: ibportstate, or a second subnet manager."
 		if back {
-			w.title = fmt.Sprintf("The SA gave LID %d for %s, which %s", s.LID, port, had)
-			w.means = "The subnet manager did not know of the change: something else set the LID. Whoever asked the SA got a path that did not lead to the port."
-			w.next = "It is over, as the port has the LID again. Find what had moved it: ibportstate, or a second subnet manager."
+			w.Title = fmt.Sprintf("The SA gave LID %d for %s, which %s", s.LID, port, had)
+			w.Means = "The subnet manager did not know of the change: something else set the LID. Whoever asked the SA got a path that did not lead to the port."
+			w.Next = "It is over, as the port has the LID again. Find what had moved it: ibportstate, or a second subnet manager."
 		}
 	case fact.StaleSM:
-		w.title = fmt.Sprintf("%s still sends SA requests to LID %d, but the master is at LID %d", who, s.LID, s.New.LID)
-		w.seen = fmt.Sprintf("The master subnet manager moved to LID %d at %s. %s went to its old LID, %s.", s.New.LID, cite(s.New.Mark), text.Count(f.count, "request"), span)
-		w.means = "Only the master answers SA requests, so path queries and multicast joins time out. The sender has not taken up the new SM LID."
-		w.next = "Compare \"SM lid\" in `ibstat` on " + sender + " with `sminfo`. If it is right there, restart the program that cached it."
+		w.Title = fmt.Sprintf("%s still sends SA requests to LID %d, but the master is at LID %d", who, s.LID, s.New.LID)
+		w.Seen = fmt.Sprintf("The master subnet manager moved to LID %d at %s. %s went to its old LID, %s.", s.New.LID, cite(s.New.Mark), text.Count(g.Count, "request"), span)
+		w.Means = "Only the master answers SA requests, so path queries and multicast joins time out. The sender has not taken up the new SM LID."
+		w.Next = "Compare \"SM lid\" in `ibstat` on " + sender + " with `sminfo`. If it is right there, restart the program that cached it."
 	default:
-		w.title = fmt.Sprintf("%s still sends to LID %d, but %s %s", who, s.LID, port, moved)
+		w.Title = fmt.Sprintf("%s still sends to LID %d, but %s %s", who, s.LID, port, moved)
 		asked := fmt.Sprintf("The capture does not show %s asking the SA for a new path.", sender)
 		if s.Asked.Seen() {
 			asked = fmt.Sprintf("The SA gave %s the new LID at %s.", sender, cite(s.Asked))
 		}
-		w.seen = sentences(fmt.Sprintf("%s %s at %s. %s used the old LID, %s.", portAndGUID(s.Port), moved, cite(s.New.Mark), text.Count(f.count, "packet"), span), holder, asked)
-		w.means = fmt.Sprintf("%s works from a cached path, so its packets %s.", sender, cmp.Or(when(s.Holder != nil, "reach %s instead", portName(s.Holder)), "vanish"))
+		w.Seen = sentences(fmt.Sprintf("%s %s at %s. %s used the old LID, %s.", portAndGUID(s.Port), moved, cite(s.New.Mark), text.Count(g.Count, "packet"), span), holder, asked)
+		w.Means = fmt.Sprintf("%s works from a cached path, so its packets %s.", sender, cmp.Or(when(s.Holder != nil, "reach %s instead", portName(s.Holder)), "vanish"))
 		if i := slices.IndexFunc(uses, func(s *fact.StaleLID) bool { return s.Refused.Seen() }); i >= 0 {
-			w.means += fmt.Sprintf(" That is why its REQ was refused with reason 12 (%s).", cite(uses[i].Refused))
+			w.Means += fmt.Sprintf(" That is why its REQ was refused with reason 12 (%s).", cite(uses[i].Refused))
 		}
-		w.next = fmt.Sprintf("Make %s look the port up again by GUID: restart the program, or take its IPoIB interface down and up. Check the subnet manager's guid2lid cache.", sender)
+		w.Next = fmt.Sprintf("Make %s look the port up again by GUID: restart the program, or take its IPoIB interface down and up. Check the subnet manager's guid2lid cache.", sender)
 		if back {
-			w.title = fmt.Sprintf("%s sent to LID %d after %s %s", who, s.LID, port, had)
-			w.means = fmt.Sprintf("%s worked from a cached path, so its packets did not reach %s.", sender, port)
-			w.next = "It is over, as the port has the LID again. Find what moved it, and check the subnet manager's guid2lid cache."
+			w.Title = fmt.Sprintf("%s sent to LID %d after %s %s", who, s.LID, port, had)
+			w.Means = fmt.Sprintf("%s worked from a cached path, so its packets did not reach %s.", sender, port)
+			w.Next = "It is over, as the port has the LID again. Find what moved it, and check the subnet manager's guid2lid cache."
 		}
 	}
 	return w
@@ -131,7 +136,7 @@ func staleHolder(s *fact.StaleLID, now *flow.Port) string {
 	return fmt.Sprintf("%s; now it belongs to %s.", then, portAndGUID(now))
 }
 
-func staleTimeline(f *folded, uses []*fact.StaleLID) *flow.Table {
+func staleTimeline(g *check.Group, uses []*fact.StaleLID) *flow.Table {
 	table := &flow.Table{Columns: []string{"TIME", "FRAMES", "EVENT"}}
 	add := func(at pcaps.Mark, frames []pcaps.FrameNumber, format string, args ...any) {
 		table.Rows = append(table.Rows, []string{seconds(at), citeAll(frames...), fmt.Sprintf(format, args...)})
@@ -154,7 +159,7 @@ func staleTimeline(f *folded, uses []*fact.StaleLID) *flow.Table {
 		}
 	}
 	for _, use := range uses {
-		what := fmt.Sprintf("%s -> LID %d", f.name(use.Sender), use.LID)
+		what := fmt.Sprintf("%s -> LID %d", nameOf(g.Capture, use.Sender), use.LID)
 		if use.Form == fact.StaleAnswer {
 			what = fmt.Sprintf("the SA gives LID %d for %s", use.LID, portName(use.Port))
 		}

@@ -1,9 +1,12 @@
 package rules
 
-import "github.com/madcap/madcap/flows/flow"
+import (
+	"github.com/madcap/madcap/flows/check"
+	"github.com/madcap/madcap/flows/flow"
+)
 
 // Package compare makes this rule's findings, as it needs two captures.
-var lostInTransit = &Rule{
+var lostInTransit = &check.Rule{
 	Name:     "lost-in-transit",
 	Severity: flow.Warning,
 	Summary:  "`madcap compare` finds a packet that left one place and never reached the other.",

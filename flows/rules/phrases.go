@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/madcap/madcap/decode"
+	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/flows/internal/fact"
 	"github.com/madcap/madcap/internal/text"
@@ -54,9 +55,9 @@ func tries(r flow.Retries) string {
 		when(r.First.Seen(), ", %s apart", text.Duration((r.Last.At-r.First.At)/time.Duration(max(1, r.Count)))), citeAll(sends(r)...))
 }
 
-// others counts the occurrences besides the one that is described.
-func others(f *folded, noun string) string {
-	return when(f.occurrences > 1, "The same happened to %s, the last at %s.", text.Count(f.occurrences-1, "more "+noun), cite(f.last.at))
+// others counts the hits besides the one that is described.
+func others(g *check.Group, noun string) string {
+	return when(g.Hits > 1, "The same happened to %s, the last at %s.", text.Count(g.Hits-1, "more "+noun), cite(g.Last.At))
 }
 
 // inline names an endpoint within a sentence, as in "host07 (LID 14)".
@@ -70,26 +71,26 @@ func inline(e flow.Endpoint) string {
 	return e.Address()
 }
 
-func (c *flowCase) who(side flow.Side) string { return inline(c.End(side)) }
+func who(c *check.Case, side flow.Side) string { return inline(c.End(side)) }
 
 // ends gives "requester -> responder".
-func (c *flowCase) ends() string {
+func ends(c *check.Case) string {
 	if c.Dst.Route != "" {
-		return c.who(flow.Responder)
+		return who(c, flow.Responder)
 	}
-	return c.who(flow.Requester) + " -> " + c.who(flow.Responder)
+	return who(c, flow.Requester) + " -> " + who(c, flow.Responder)
 }
 
 // dialled gives "requester -> responder port 4420 (NVMe-oF)".
-func (c *flowCase) dialled() string {
+func dialled(c *check.Case) string {
 	if c.Connection.Request.ServiceID == 0 {
-		return c.ends()
+		return ends(c)
 	}
-	return c.ends() + " " + ulp.Service(ulp.RequestOf(c.Connection))
+	return ends(c) + " " + ulp.Service(ulp.RequestOf(c.Connection))
 }
 
 // perService is the subject of a connection's two ends and its service.
-func perService(c *flowCase, variant string) subject {
+func perService(c *check.Case, variant string) subject {
 	s := between(c, uint64(c.Connection.Request.ServiceID))
 	s.text = variant
 	return s

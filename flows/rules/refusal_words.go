@@ -5,22 +5,23 @@ import (
 	"fmt"
 
 	"github.com/madcap/madcap/decode"
+	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/internal/ulp"
 )
 
-// cause explains a reason. In both texts %[1]s is the end that refused and %[2]s the other.
-type cause struct{ means, next string }
+// guess explains a reason. In both texts %[1]s is the end that refused and %[2]s the other.
+type guess struct{ means, next string }
 
 var (
-	pathRefused      = cause{"%[1]s does not accept that value in the path that %[2]s proposed.", "Compare the path in the REQ with what `saquery -p` returns and with the QoS settings of %[1]s."}
-	alternateRefused = cause{"%[1]s cannot use the alternate path that %[2]s proposed.", "Check the alternate path, or connect without path migration."}
-	forgotten        = cause{"%[1]s does not know this connection: it has rebooted or has already dropped it.", "Look for a restart or an earlier timeout in the logs of %[1]s."}
-	datagramOnly     = cause{"%[2]s asked for the reliable datagram service, which %[1]s cannot give.", "Connect with RC."}
-	redirected       = cause{"%[1]s tells %[2]s to connect to another port. That is no fault.", "If no REQ to the other port follows, the client does not follow redirects."}
+	pathRefused      = guess{"%[1]s does not accept that value in the path that %[2]s proposed.", "Compare the path in the REQ with what `saquery -p` returns and with the QoS settings of %[1]s."}
+	alternateRefused = guess{"%[1]s cannot use the alternate path that %[2]s proposed.", "Check the alternate path, or connect without path migration."}
+	forgotten        = guess{"%[1]s does not know this connection: it has rebooted or has already dropped it.", "Look for a restart or an earlier timeout in the logs of %[1]s."}
+	datagramOnly     = guess{"%[2]s asked for the reliable datagram service, which %[1]s cannot give.", "Connect with RC."}
+	redirected       = guess{"%[1]s tells %[2]s to connect to another port. That is no fault.", "If no REQ to the other port follows, the client does not follow redirects."}
 )
 
-var causes = map[decode.RejectReason]cause{
+var causes = map[decode.RejectReason]guess{
 	1: {"%[1]s has no queue pair left. IPoIB in connected mode without an SRQ says so at its limit.", "On %[1]s look at `rdma resource show` and, for IPoIB, at max_nonsrq_conn_qp."},
 	2: datagramOnly, 11: datagramOnly,
 	3: {"%[1]s is out of memory or of connection slots.", "On %[1]s look at `rdma resource show` and the kernel log."},
@@ -43,9 +44,9 @@ var causes = map[decode.RejectReason]cause{
 }
 
 // refusalWords says what a refusal was, why, and what to do.
-func refusalWords(c *flowCase) (reason, means, next string) {
+func refusalWords(c *check.Case) (reason, means, next string) {
 	r := c.Connection.Refusal
-	refuser, refused := c.refuser(), c.who(r.By.Other())
+	refuser, refused := refuser(c), who(c, r.By.Other())
 	reason = fmt.Sprintf("reason %d, %v", r.Reason, r.Reason)
 	saw := fmt.Sprintf("The application on %s saw REJECTED status %d.", refused, r.Reason)
 	kind := r.Reason
@@ -64,12 +65,12 @@ func refusalWords(c *flowCase) (reason, means, next string) {
 		var said string
 		said, means, next = consumerRefusal(c)
 		reason += said
-	case c.Stale.Proven():
-		means = fmt.Sprintf("The cause is a stale LID: %s no longer has LID %d, so the REQ reached %s. See the lid-stale finding.", portName(c.Stale.Port), c.Stale.LID, refuser)
+	case facts(c).Stale.Proven():
+		means = fmt.Sprintf("The cause is a stale LID: %s no longer has LID %d, so the REQ reached %s. See the lid-stale finding.", portName(facts(c).Stale.Port), facts(c).Stale.LID, refuser)
 		next = fmt.Sprintf("Make %s resolve the path again: restart the client, or take its IPoIB interface down and up.", refused)
-	case kind == decode.RejectInvalidGID && c.Wanted != 0 && len(r.Info) >= len(decode.GID{}) && decode.GID(r.Info).GUID() != c.Wanted:
-		means = fmt.Sprintf("The REQ is for port %v, but port %v refused it: %s likely uses a stale LID from a cached path.", c.Wanted, decode.GID(r.Info).GUID(), refused)
-		next = fmt.Sprintf("Look the LID up with `ibaddr -G %v`, and make %s resolve the path again.", c.Wanted, refused)
+	case kind == decode.RejectInvalidGID && facts(c).Wanted != 0 && len(r.Info) >= len(decode.GID{}) && decode.GID(r.Info).GUID() != facts(c).Wanted:
+		means = fmt.Sprintf("The REQ is for port %v, but port %v refused it: %s likely uses a stale LID from a cached path.", facts(c).Wanted, decode.GID(r.Info).GUID(), refused)
+		next = fmt.Sprintf("Look the LID up with `ibaddr -G %v`, and make %s resolve the path again.", facts(c).Wanted, refused)
 	case ok:
 		means, next = fill(known.means, refuser, refused), fill(known.next, refuser, refused)
 	default:
@@ -80,11 +81,11 @@ func refusalWords(c *flowCase) (reason, means, next string) {
 }
 
 // refuser names who sent the REJ. After a stale LID that is not the port that the REQ names.
-func (c *flowCase) refuser() string {
-	if s := c.Stale; s.Proven() && s.Refused.Seen() && s.Holder != nil {
+func refuser(c *check.Case) string {
+	if s := facts(c).Stale; s.Proven() && s.Refused.Seen() && s.Holder != nil {
 		return fmt.Sprintf("%s (LID %d)", portName(s.Holder), s.LID)
 	}
-	return c.who(c.Connection.Refusal.By)
+	return who(c, c.Connection.Refusal.By)
 }
 
 // fill formats a text that may use either or none of the two names.
@@ -92,8 +93,8 @@ func fill(format, refuser, refused string) string {
 	return fmt.Sprintf(format+"%.0[1]s%.0[2]s", refuser, refused)
 }
 
-func noListener(c *flowCase) (means, next string) {
-	server := c.who(flow.Responder)
+func noListener(c *check.Case) (means, next string) {
+	server := who(c, flow.Responder)
 	if c.Dst.Port == 0 {
 		return server + " is reachable, but nothing there listens on that service ID.", "Check that the service runs on " + server + " and that the client has its service ID right."
 	}
@@ -101,7 +102,7 @@ func noListener(c *flowCase) (means, next string) {
 		fmt.Sprintf("On %s run `rdma resource show cm_id` and look for LISTEN on port %d.", server, c.Dst.Port)
 }
 
-func (c *flowCase) consumerReason() ulp.Refusal {
+func consumerReason(c *check.Case) ulp.Refusal {
 	r := c.Connection.Refusal
 	if r.Reason != decode.RejectConsumer && r.SIDRStatus != decode.SIDRRejected || r.Cut || r.By != flow.Responder {
 		return ulp.Refusal{}
@@ -113,9 +114,9 @@ func (c *flowCase) consumerReason() ulp.Refusal {
 	return ulp.Refused(ulp.RequestOf(c.Connection), padded)
 }
 
-func consumerRefusal(c *flowCase) (said, means, next string) {
-	r, given := c.Connection.Refusal, c.consumerReason()
-	refuser := c.who(r.By)
+func consumerRefusal(c *check.Case) (said, means, next string) {
+	r, given := c.Connection.Refusal, consumerReason(c)
+	refuser := who(c, r.By)
 	means = "The application on " + refuser + " refused the connection; the network is not at fault."
 	switch {
 	case given.Known:

@@ -4,11 +4,12 @@ import (
 	"fmt"
 
 	"github.com/madcap/madcap/decode"
+	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/rmpp"
 )
 
-var rmppAborted = &Rule{
+var rmppAborted = &check.Rule{
 	Name:     "rmpp-aborted",
 	Severity: flow.Error,
 	Summary:  "An RMPP transfer is ended by a STOP or an ABORT.",
@@ -17,36 +18,40 @@ var rmppAborted = &Rule{
 		"kernel never sends STOP, 119, 126 or 127.",
 	Advice:   "For 118 and 126 look for packet loss; for 119 to 125 fix the other end; otherwise read the log of the end that sent it.",
 	Replaces: []string{"rmpp-retransmit"},
-	kinds:    transfers,
-	onFlow: func(c *flowCase) *occurrence {
-		e := c.Transfer.Ending
-		if e == nil {
-			return nil
-		}
-		o := &occurrence{subject: perServer(c, fmt.Sprint(e.Type, e.Status)), at: e.Mark, count: 1}
-		if r := c.Transfer.Resends; r != nil {
-			o.evidence = append(o.evidence, r.FirstRound.Frame, r.LastRound.Frame)
-		}
-		return o
-	},
-	words: func(f *folded) words {
-		c := f.first()
-		t, e := c.Transfer, c.Transfer.Ending
-		w := words{title: transferTitle(f, c.serverSide()), table: transferTable(f)}
-		w.seen = fmt.Sprintf("%s sent %v %d, %v (%s)%s.", c.who(transferSide(e.FromSender)), e.Type, uint8(e.Status), e.Status, cite(e.Mark),
-			when(e.Frame != c.First.Frame && t.Outcome != rmpp.Complete, ", after %s and with %s", elapsed(c.First, e.Mark), acknowledged(t)))
-		if t.Resends != nil {
-			w.seen = sentences(w.seen, resent(c))
-		}
-		w.seen = sentences(inTransfer(f), w.seen, when(t.Outcome == rmpp.Complete, "The last segment was acknowledged all the same."))
-		w.means, w.next = whyEnded(c)
-		return w
-	},
+	Kinds:    transfers,
+	Flow:     rmppAbortedHit,
+	Describe: rmppAbortedWords,
 }
 
-func whyEnded(c *flowCase) (means, next string) {
+func rmppAbortedHit(c *check.Case) *check.Hit {
+	e := c.Transfer.Ending
+	if e == nil {
+		return nil
+	}
+	h := &check.Hit{Subject: perServer(c, fmt.Sprint(e.Type, e.Status)), At: e.Mark}
+	if r := c.Transfer.Resends; r != nil {
+		h.Evidence = append(h.Evidence, r.FirstRound.Frame, r.LastRound.Frame)
+	}
+	return h
+}
+
+func rmppAbortedWords(g *check.Group) check.Text {
+	c := firstCase(g)
 	t, e := c.Transfer, c.Transfer.Ending
-	author, peer := c.who(transferSide(e.FromSender)), c.who(transferSide(!e.FromSender))
+	w := check.Text{Title: transferTitle(g, serverSide(c)), Table: transferTable(g)}
+	w.Seen = fmt.Sprintf("%s sent %v %d, %v (%s)%s.", who(c, transferSide(e.FromSender)), e.Type, uint8(e.Status), e.Status, cite(e.Mark),
+		when(e.Frame != c.First.Frame && t.Outcome != rmpp.Complete, ", after %s and with %s", elapsed(c.First, e.Mark), acknowledged(t)))
+	if t.Resends != nil {
+		w.Seen = sentences(w.Seen, resent(c))
+	}
+	w.Seen = sentences(inTransfer(g), w.Seen, when(t.Outcome == rmpp.Complete, "The last segment was acknowledged all the same."))
+	w.Means, w.Next = whyEnded(c)
+	return w
+}
+
+func whyEnded(c *check.Case) (means, next string) {
+	t, e := c.Transfer, c.Transfer.Ending
+	author, peer := who(c, transferSide(e.FromSender)), who(c, transferSide(!e.FromSender))
 	switch {
 	case e.Type == decode.RMPPStop:
 		return author + " has no room for the message. The Linux kernel never sends STOP, so this comes from a program or another stack.",

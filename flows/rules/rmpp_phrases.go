@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/madcap/madcap/decode"
+	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/internal/text"
 	"github.com/madcap/madcap/rmpp"
@@ -20,16 +21,16 @@ func transferSide(sender bool) flow.Side {
 }
 
 // transferEnds names the sender of the data and its receiver.
-func (c *flowCase) transferEnds() (sender, receiver string) {
-	return c.who(flow.Requester), c.who(flow.Responder)
+func transferEnds(c *check.Case) (sender, receiver string) {
+	return who(c, flow.Requester), who(c, flow.Responder)
 }
 
 // serverSide is the end that was asked, such as the SA, whichever way the data goes.
-func (c *flowCase) serverSide() flow.Side { return transferSide(c.Transfer.Method.IsResponse()) }
+func serverSide(c *check.Case) flow.Side { return transferSide(c.Transfer.Method.IsResponse()) }
 
 // perServer makes one problem of what happens to the transfers of all a server's clients.
-func perServer(c *flowCase, variant string) subject {
-	return subject{to: c.Parties[c.serverSide()].Identity(), text: variant}
+func perServer(c *check.Case, variant string) subject {
+	return subject{to: facts(c).Parties[serverSide(c)].Identity(), text: variant}
 }
 
 func transferName(t *rmpp.Transfer) string {
@@ -37,24 +38,24 @@ func transferName(t *rmpp.Transfer) string {
 }
 
 // transferTitle names the only transfer of a finding, or counts those of the end that all share.
-func transferTitle(f *folded, shared flow.Side) string {
-	c := f.first()
-	if f.occurrences == 1 {
-		return c.ends() + " " + transferName(c.Transfer)
+func transferTitle(g *check.Group, shared flow.Side) string {
+	c := firstCase(g)
+	if g.Hits == 1 {
+		return ends(c) + " " + transferName(c.Transfer)
 	}
-	return fmt.Sprintf("%d transfers with %s", f.occurrences, c.who(shared))
+	return fmt.Sprintf("%d transfers with %s", g.Hits, who(c, shared))
 }
 
 // inTransfer opens a description by naming the transfer, where the title does not.
-func inTransfer(f *folded) string {
-	c := f.first()
-	return when(f.occurrences > 1, "The first is %s, %s.", transferName(c.Transfer), c.ends())
+func inTransfer(g *check.Group) string {
+	c := firstCase(g)
+	return when(g.Hits > 1, "The first is %s, %s.", transferName(c.Transfer), ends(c))
 }
 
-func transferTable(f *folded) *flow.Table {
-	return f.table(func(o *occurrence) []string {
-		c := o.flow
-		return []string{seconds(o.at), cite(o.at), c.ends(), transferName(c.Transfer), c.Transfer.Outcome.String()}
+func transferTable(g *check.Group) *flow.Table {
+	return g.Table(func(h *check.Hit) []string {
+		c := h.Case
+		return []string{seconds(h.At), cite(h.At), ends(c), transferName(c.Transfer), c.Transfer.Outcome.String()}
 	}, "TIME", "FRAME", "ENDS", "TRANSFER", "OUTCOME")
 }
 
@@ -70,13 +71,13 @@ func acknowledged(t *rmpp.Transfer) string {
 }
 
 // transferResult says in a sentence how a transfer ended.
-func transferResult(c *flowCase) string {
+func transferResult(c *check.Case) string {
 	t := c.Transfer
 	switch e := t.Ending; {
 	case t.Outcome == rmpp.Complete:
 		return "The transfer completed."
 	case e != nil:
-		return fmt.Sprintf("%s ended the transfer with %v %d (%s).", c.who(transferSide(e.FromSender)), e.Type, uint8(e.Status), cite(e.Mark))
+		return fmt.Sprintf("%s ended the transfer with %v %d (%s).", who(c, transferSide(e.FromSender)), e.Type, uint8(e.Status), cite(e.Mark))
 	case t.Outcome == rmpp.Incomplete:
 		return "The transfer never completed."
 	}
@@ -84,45 +85,45 @@ func transferResult(c *flowCase) string {
 }
 
 // onViolation fires on a kind of violation, and makes one problem of all that one port commits.
-func onViolation(kind rmpp.ViolationKind) func(*flowCase) *occurrence {
-	return func(c *flowCase) *occurrence {
+func onViolation(kind rmpp.ViolationKind) func(*check.Case) *check.Hit {
+	return func(c *check.Case) *check.Hit {
 		v := c.Transfer.Violation(kind)
 		if v == nil {
 			return nil
 		}
-		return &occurrence{
-			subject: subject{from: c.Parties[transferSide(v.FromSender)].Identity()},
-			at:      v.Mark, frames: v.Frames, evidence: v.Evidence, count: v.Count,
+		return &check.Hit{
+			Subject: subject{from: facts(c).Parties[transferSide(v.FromSender)].Identity()},
+			At:      v.Mark, Frames: v.Frames, Evidence: v.Evidence, Count: v.Count,
 		}
 	}
 }
 
 // onSharedViolation is onViolation for the kinds that are not one end's doing.
-func onSharedViolation(kind rmpp.ViolationKind) func(*flowCase) *occurrence {
+func onSharedViolation(kind rmpp.ViolationKind) func(*check.Case) *check.Hit {
 	fire := onViolation(kind)
-	return func(c *flowCase) *occurrence {
-		o := fire(c)
-		if o != nil {
-			o.subject = perServer(c, "")
+	return func(c *check.Case) *check.Hit {
+		h := fire(c)
+		if h != nil {
+			h.Subject = perServer(c, "")
 		}
-		return o
+		return h
 	}
 }
 
 // violationWords describes the first offence. In means and next, %[1]s stands for its author.
-func violationWords(kind rmpp.ViolationKind, means, next string) func(*folded) words {
-	return func(f *folded) words {
-		c := f.first()
+func violationWords(kind rmpp.ViolationKind, means, next string) func(*check.Group) check.Text {
+	return func(g *check.Group) check.Text {
+		c := firstCase(g)
 		v := c.Transfer.Violation(kind)
 		side := transferSide(v.FromSender)
-		author := c.who(side)
-		return words{
-			title: transferTitle(f, side),
-			seen: sentences(inTransfer(f), fmt.Sprintf("%s sent %s.", author, v.What),
+		author := who(c, side)
+		return check.Text{
+			Title: transferTitle(g, side),
+			Seen: sentences(inTransfer(g), fmt.Sprintf("%s sent %s.", author, v.What),
 				when(v.Count > 1, "That happened %d times in this transfer (%s).", v.Count, citeAll(v.Frames...)), transferResult(c)),
-			means: sentences(fmt.Sprintf(means, author), v.LinuxReaction),
-			next:  fmt.Sprintf(next, author),
-			table: transferTable(f),
+			Means: sentences(fmt.Sprintf(means, author), v.LinuxReaction),
+			Next:  fmt.Sprintf(next, author),
+			Table: transferTable(g),
 		}
 	}
 }

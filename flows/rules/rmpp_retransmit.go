@@ -4,52 +4,57 @@ import (
 	"fmt"
 
 	"github.com/madcap/madcap/decode"
+	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/internal/text"
 	"github.com/madcap/madcap/rmpp"
 )
 
-var rmppRetransmit = &Rule{
+var rmppRetransmit = &check.Rule{
 	Name:     "rmpp-retransmit",
 	Severity: flow.Warning,
 	Summary:  "RMPP segments are resent.",
 	Explanation: "The sender heard no ACK within its timeout, which is up to 2 s on Linux, and resent everything after the last " +
 		"segment acknowledged. One lost segment or ACK is enough. The finding says what the stall cost. Windows also goes back " +
 		"at once on every ACK; where that is all, it is a note.",
-	Advice: "Look for packet loss between the two ports; `madcap compare` on captures from both ends shows the direction.",
-	kinds:  transfers,
-	onFlow: func(c *flowCase) *occurrence {
-		r := c.Transfer.Resends
-		if r == nil {
-			return nil
-		}
-		o := &occurrence{subject: perServer(c, ""), at: r.FirstRound, frames: r.Frames, count: c.Transfer.Retransmissions, cost: r.Stall}
-		if restartsOnAcks(c.Transfer) {
-			o.subject, o.severity = perServer(c, "on every ACK"), flow.Note
-		}
-		return o
-	},
-	words: func(f *folded) words {
-		c := f.first()
-		t := c.Transfer
-		w := words{title: transferTitle(f, c.serverSide()), table: transferTable(f)}
-		w.seen = sentences(inTransfer(f), resent(c),
-			fmt.Sprintf("That makes %d of %d DATA frames.", t.Retransmissions, t.Distinct+t.Retransmissions), transferResult(c))
-		w.means, w.next = whyResent(c)
-		switch {
-		case !t.Resends.TimedOut:
-		case f.occurrences > 1:
-			w.means += fmt.Sprintf(" The stalls cost %s in all.", text.Duration(f.cost))
-		default:
-			w.means += fmt.Sprintf(" The stall cost %s of the transfer's %s%s.", text.Duration(f.cost), elapsed(c.First, c.Last),
-				when(t.Outcome != rmpp.Complete, " so far"))
-		}
-		return w
-	},
+	Advice:   "Look for packet loss between the two ports; `madcap compare` on captures from both ends shows the direction.",
+	Kinds:    transfers,
+	Flow:     rmppRetransmitHit,
+	Describe: rmppRetransmitWords,
+}
+
+func rmppRetransmitHit(c *check.Case) *check.Hit {
+	r := c.Transfer.Resends
+	if r == nil {
+		return nil
+	}
+	h := &check.Hit{Subject: perServer(c, ""), At: r.FirstRound, Frames: r.Frames, Count: c.Transfer.Retransmissions, Cost: r.Stall}
+	if restartsOnAcks(c.Transfer) {
+		h.Subject, h.Severity = perServer(c, "on every ACK"), flow.Note
+	}
+	return h
+}
+
+func rmppRetransmitWords(g *check.Group) check.Text {
+	c := firstCase(g)
+	t := c.Transfer
+	w := check.Text{Title: transferTitle(g, serverSide(c)), Table: transferTable(g)}
+	w.Seen = sentences(inTransfer(g), resent(c),
+		fmt.Sprintf("That makes %d of %d DATA frames.", t.Retransmissions, t.Distinct+t.Retransmissions), transferResult(c))
+	w.Means, w.Next = whyResent(c)
+	switch {
+	case !t.Resends.TimedOut:
+	case g.Hits > 1:
+		w.Means += fmt.Sprintf(" The stalls cost %s in all.", text.Duration(g.Cost))
+	default:
+		w.Means += fmt.Sprintf(" The stall cost %s of the transfer's %s%s.", text.Duration(g.Cost), elapsed(c.First, c.Last),
+			when(t.Outcome != rmpp.Complete, " so far"))
+	}
+	return w
 }
 
 // resent says in a sentence which segments were repeated.
-func resent(c *flowCase) string {
+func resent(c *check.Case) string {
 	r := c.Transfer.Resends
 	segments := fmt.Sprintf("segments %d-%d", r.Lowest, r.Highest)
 	switch {
@@ -58,16 +63,16 @@ func resent(c *flowCase) string {
 	case int64(c.Transfer.Retransmissions) <= int64(r.Highest-r.Lowest):
 		segments = "some of " + segments
 	}
-	sender, _ := c.transferEnds()
+	sender, _ := transferEnds(c)
 	if r.Rounds == 1 {
 		return fmt.Sprintf("%s resent %s%s, from %s.", sender, segments, when(r.TimedOut, " after waiting %s", text.Duration(r.Stall)), cite(r.FirstRound))
 	}
 	return fmt.Sprintf("%s went back %d times to resend %s, first at %s and last at %s.", sender, r.Rounds, segments, cite(r.FirstRound), cite(r.LastRound))
 }
 
-func whyResent(c *flowCase) (means, next string) {
+func whyResent(c *check.Case) (means, next string) {
 	t, r := c.Transfer, c.Transfer.Resends
-	sender, receiver := c.transferEnds()
+	sender, receiver := transferEnds(c)
 	for _, kind := range []rmpp.ViolationKind{rmpp.BeyondWindow, rmpp.WindowShrank, rmpp.BadAck, rmpp.BadFirst, rmpp.BadHeader} {
 		if v := t.Violation(kind); v != nil && v.Frame < r.FirstRound.Frame {
 			return followsFrom(v)
@@ -104,8 +109,8 @@ func ignoresAcks(t *rmpp.Transfer) bool {
 	return t.Resends.AfterAck > 1 && t.Resends.AfterAck == t.Resends.Rounds
 }
 
-func acksIgnored(c *flowCase) (means, next string) {
-	sender, receiver := c.transferEnds()
+func acksIgnored(c *check.Case) (means, next string) {
+	sender, receiver := transferEnds(c)
 	means = fmt.Sprintf("Each resend came after the ACK from %s, so %s does not get the ACKs or does not match them to its send.", receiver, sender)
 	next = fmt.Sprintf("Capture on %s to see whether the ACKs arrive, and from the address that it sent to.", sender)
 	if c.Transport == decode.RoCEv2 && c.Src.IP.Unmap().Is4() {

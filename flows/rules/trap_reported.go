@@ -4,12 +4,13 @@ import (
 	"fmt"
 
 	"github.com/madcap/madcap/decode"
+	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/flows/internal/fact"
 	"github.com/madcap/madcap/flows/internal/hosts"
 )
 
-var trapCauses = map[decode.Trap]cause{
+var trapCauses = map[decode.Trap]guess{
 	decode.TrapLinkIntegrity: badLink, decode.TrapBufferOverrun: badLink, decode.TrapFlowControl: badLink,
 	decode.TrapBadPKey: badPartition, decode.TrapSwitchBadPKey: badPartition,
 	decode.TrapBadMKey:          {"A tool or a second subnet manager sends SMPs without the right M_Key, and gets no answer.", "Find the sender, and give it the M_Key or stop it."},
@@ -18,33 +19,37 @@ var trapCauses = map[decode.Trap]cause{
 }
 
 var (
-	badLink      = cause{"The link has more errors than its threshold allows.", "Read its counters with `ibqueryerrors`, and reseat or replace the cable."}
-	badPartition = cause{"A packet was dropped because the two ports share no partition, or both are limited members.", "Compare `smpquery pkeys` of both ports with partitions.conf."}
+	badLink      = guess{"The link has more errors than its threshold allows.", "Read its counters with `ibqueryerrors`, and reseat or replace the cable."}
+	badPartition = guess{"A packet was dropped because the two ports share no partition, or both are limited members.", "Compare `smpquery pkeys` of both ports with partitions.conf."}
 )
 
-var trapReported = &Rule{
+var trapReported = &check.Rule{
 	Name:     "trap-reported",
 	Severity: flow.Note,
 	Summary:  "A port reports link errors or a bad key, or the SA reports a port out of service.",
 	Explanation: "These are traps 65, 129 to 131 and 256 to 259. A bad P_Key, Q_Key or M_Key means that a packet was dropped without an " +
 		"answer. `madcap packets` puts every other trap, report and subscription into words.",
-	Advice: "For a bad key, compare the settings of the two ports that the trap names. For link errors, check the cable.",
-	onEvent: on(func(n *fact.Notice) *occurrence {
-		if _, known := trapCauses[n.Trap]; !known || !n.Generic {
-			return nil
-		}
-		return &occurrence{subject: subject{number: uint64(n.Trap)}, at: n.Mark, count: 1}
-	}),
-	words: func(f *folded) words {
-		n := events[*fact.Notice](f)[0]
-		return words{
-			title: fmt.Sprintf("%s reports: %v", f.inline(fact.Party{Host: hosts.ID(n.IssuerLID)}), n.Trap),
-			seen:  sentences(fmt.Sprintf("%s carries %s.", cite(n.Mark), n.String()), when(f.count > 1, "There are %d such traps.", f.count)),
-			table: f.table(func(o *occurrence) []string {
-				return []string{seconds(o.at), cite(o.at), o.event.(*fact.Notice).String()}
-			}, "TIME", "FRAME", "NOTICE"),
-			means: trapCauses[n.Trap].means,
-			next:  trapCauses[n.Trap].next,
-		}
-	},
+	Advice:   "For a bad key, compare the settings of the two ports that the trap names. For link errors, check the cable.",
+	Events:   []check.Handler{check.On(trapReportedEvent)},
+	Describe: trapReportedWords,
+}
+
+func trapReportedEvent(n *flow.Notice) *check.Hit {
+	if _, known := trapCauses[n.Trap]; !known || !n.Generic {
+		return nil
+	}
+	return &check.Hit{Subject: subject{number: uint64(n.Trap)}, At: n.Mark, Flows: []flow.ID{n.Flow}}
+}
+
+func trapReportedWords(g *check.Group) check.Text {
+	n := check.Events[flow.Notice](g)[0]
+	return check.Text{
+		Title: fmt.Sprintf("%s reports: %v", nameIn(g.Capture, fact.Party{Host: hosts.ID(n.IssuerLID)}), n.Trap),
+		Seen:  sentences(fmt.Sprintf("%s carries %s.", cite(n.Mark), n.String()), when(g.Count > 1, "There are %d such traps.", g.Count)),
+		Table: g.Table(func(h *check.Hit) []string {
+			return []string{seconds(h.At), cite(h.At), h.Event.(*flow.Notice).String()}
+		}, "TIME", "FRAME", "NOTICE"),
+		Means: trapCauses[n.Trap].means,
+		Next:  trapCauses[n.Trap].next,
+	}
 }

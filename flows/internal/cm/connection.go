@@ -42,6 +42,8 @@ type connection struct {
 	knownID   [2]bool
 	// bound says that its queue pairs are indexed, and timing that its timer runs.
 	lookup, sidesKnown, up, bound, timing bool
+	// untold says that it has changed since the rules last saw it.
+	untold bool
 
 	request flow.Request
 }
@@ -84,8 +86,6 @@ func (c *connection) id() flow.ID {
 	return flow.ID{Kind: flow.CM, Frame: c.first.Frame}
 }
 
-func (c *connection) dial() fact.Dial { return fact.NewDial(&c.parties, &c.request) }
-
 // dialKey names the attempts that one side makes to the other, at the connection's service.
 func (c *connection) dialKey(from flow.Side) store.Key {
 	return store.Key{A: hosts.Pair(c.parties[from].Host, c.parties[from.Other()].Host), B: uint64(c.request.ServiceID)}
@@ -99,13 +99,8 @@ func (c *connection) hasSent(side flow.Side, message decode.Attribute) bool {
 
 func (c *connection) closed() bool { return c.dreq.Seen() || c.drep.Seen() }
 
-// plain reports that no rule could have anything to say about the connection so far. It must
-// fail wherever cm-slow or cm-mismatch may fire.
-func (c *connection) plain() bool {
-	const prompt = 500 * time.Millisecond
-	return c.more == nil && (!c.req.Seen() || max(c.rep.At, c.rtu.At)-c.req.At <= prompt) && c.drep.At-c.dreq.At <= fact.PromptDREP &&
-		c.reply.InitiatorDepth <= c.request.ResponderResources && c.reply.ResponderResources <= c.request.InitiatorDepth
-}
+// ordinary reports that nothing unusual has happened to the connection so far.
+func (c *connection) ordinary() bool { return c.more == nil && (c.req.Seen() || c.closed()) }
 
 var outcomes = [...]flow.Outcome{flow.Pending, flow.Established, flow.Closed, flow.Rejected, flow.Abandoned, flow.Resolved, flow.Unanswered}
 
@@ -155,7 +150,7 @@ func (t *Tracker) viewOf(c *connection) *fact.Flow {
 	body.REQ, body.MRA, body.REP, body.RTU, body.DREQ, body.DREP = c.req, d.mra, c.rep, c.rtu, c.dreq, c.drep
 	body.CommIDs, body.Request, body.Reply, body.EndedBy = c.ids, c.request, c.reply, c.endedBy
 	body.Refusal, body.Repeats, body.Data = d.refusal, d.repeats, d.data
-	*v = fact.Flow{Parties: c.parties}
+	*v = fact.Flow{Parties: c.parties, Ordinary: c.ordinary()}
 	v.ID, v.Outcome, v.Transport, v.Connection = c.id(), outcomes[c.outcome()], c.transport, body
 	v.Start, v.First, v.Last = time.Unix(0, c.start).UTC(), c.first, c.last
 	if c.more != nil {

@@ -57,6 +57,9 @@ func (t *Tracker) Add(p *fact.Packet) {
 	if p.Stale != nil {
 		c.details().Stale = p.Stale
 	}
+	if t.out.KeepsBodies() && message != decode.AttrMRA {
+		t.out.Keep(c.id(), side, &p.MAD)
+	}
 	t.update(c)
 	if p.Traced {
 		p.Flows = append(p.Flows, flow.Membership{ID: c.id(), Forward: side == flow.Requester, Repeat: repeat})

@@ -38,7 +38,6 @@ func (t *Tracker) requested(p *fact.Packet) *connection {
 			c.wanted = t.req.Primary.RemoteGID.GUID()
 		}
 		t.findRival(c, p)
-		t.out.Dialled(c.dial(), p.Mark)
 	}
 	return c
 }

@@ -55,7 +55,7 @@ func (t *Tracker) step(c *connection, side flow.Side, p *fact.Packet) (repeat bo
 	case decode.AttrRTU:
 		t.requireREP(c, p)
 		c.rtu = p.Mark
-		t.establish(c, p.Mark)
+		c.establish()
 	case decode.AttrREJ:
 		t.refused(c, side, p)
 	case decode.AttrDREQ:
@@ -141,7 +141,6 @@ func (t *Tracker) accepted(c *connection, p *fact.Packet) {
 		t.byBothIDs.Delete(bothIDsKey(c.ids[0], c.ids[1]), c.ref)
 		t.learnID(c, flow.Responder, m.LocalID, true)
 	}
-	t.out.Connected(c.dial(), p.Mark)
 	c.rep, c.bound = p.Mark, true
 	c.reply = flow.Reply{CAGUID: m.CAGUID, QPN: m.QPN, ResponderResources: m.ResponderResources, InitiatorDepth: m.InitiatorDepth, Cut: p.Cut}
 	if m.QPN == 0 {
@@ -176,13 +175,7 @@ func (t *Tracker) requireREP(c *connection, p *fact.Packet) {
 	}
 }
 
-func (t *Tracker) establish(c *connection, at pcaps.Mark) {
-	if !c.up && c.peek().refusal == nil {
-		if c.up = true; c.req.Seen() && !c.rep.Seen() {
-			t.out.Connected(c.dial(), at)
-		}
-	}
-}
+func (c *connection) establish() { c.up = c.up || c.peek().refusal == nil }
 
 func (t *Tracker) disconnected(c *connection, side flow.Side, p *fact.Packet) {
 	if !c.closed() {
@@ -202,7 +195,6 @@ func (t *Tracker) resolved(c *connection, p *fact.Packet) {
 	t.answered(c, p)
 	c.rep, c.reply = p.Mark, flow.Reply{QPN: m.QPN, Cut: p.Cut}
 	if m.Status == 0 {
-		t.out.Connected(c.dial(), p.Mark)
 		return
 	}
 	c.details().refusal = &flow.Refusal{Mark: p.Mark, By: flow.Responder, SIDRStatus: m.Status, Cut: p.Cut, Private: bytes.Clone(m.Private)}
@@ -210,7 +202,7 @@ func (t *Tracker) resolved(c *connection, p *fact.Packet) {
 
 func (t *Tracker) alternatePath(c *connection, side flow.Side, p *fact.Packet) (repeat bool) {
 	d := c.details()
-	t.establish(c, p.Mark)
+	c.establish()
 	if p.MAD.Attribute == decode.AttrAPR {
 		d.lap = pcaps.Mark{}
 		return false
@@ -230,13 +222,13 @@ func (t *Tracker) alternatePath(c *connection, side flow.Side, p *fact.Packet) (
 }
 
 // firstData takes the first request on a connection. The requester's shows that it has the REP.
-func (t *Tracker) firstData(to rc.Owner, at pcaps.Mark) {
+func (t *Tracker) firstData(to rc.Owner) {
 	c := t.connections.At(to.Connection)
 	if to.Side == flow.Responder && !c.up && !c.closed() {
 		if c.more != nil {
 			c.more.Wait = fact.Wait{}
 		}
-		t.establish(c, at)
+		c.establish()
 		t.update(c)
 	}
 }

@@ -37,6 +37,8 @@ type Tracker struct {
 	data   *rc.Tracker
 	subnet Subnet
 	limit  fact.Limit
+	// wantsOrdinary says that some rule asks about ordinary connections or lookups.
+	wantsOrdinary bool
 
 	connections store.Slab[connection]
 	expiry      *clock.Lane[store.Ref]
@@ -56,6 +58,7 @@ func New(table *hosts.Table, timers *clock.Timers, out *fact.Outbox, data *rc.Tr
 		hosts: table, out: out, timers: timers, data: data, subnet: subnet,
 		limit: fact.Limit{Size: maxOpen, Of: "open connections", Cost: "the oldest were reported early, so their later messages count as new flows"},
 	}
+	t.wantsOrdinary = out.WantsOrdinary(flow.CM) || out.WantsOrdinary(flow.SIDR)
 	t.expiry = clock.NewLane(timers, 2*time.Minute, t.expire)
 	data.FirstData, data.Troubled = t.firstData, t.troubled
 	return t
@@ -118,7 +121,11 @@ func (t *Tracker) update(c *connection) {
 		c.timing = true
 		t.expiry.Start(c.ref)
 	}
-	if !c.plain() {
+	// An ordinary disconnect is told once, when it is complete.
+	reached := outcome != c.reported && outcome != closed || c.drep.Seen()
+	c.untold = t.wantsOrdinary
+	if !c.ordinary() || reached && t.wantsOrdinary {
+		c.untold = false
 		t.out.Changed(t.viewOf(c))
 	}
 	if outcome == c.reported {
@@ -170,14 +177,15 @@ func (t *Tracker) end(c *connection) {
 		t.miss(c, c.first, flow.Responder, fact.Missing{Hint: true, What: "an answer to this REQ, which was not repeated"})
 	}
 	switch {
-	case !c.plain() || !c.closed():
+	case !c.ordinary() || !c.closed() || c.untold || t.out.Watches(c.id()):
 		t.out.Ended(t.viewOf(c))
-	case t.out.Plain != nil:
-		t.out.Plain(t.viewOf(c))
+	case t.out.Ordinary != nil:
+		t.out.Ordinary(t.viewOf(c))
 		fallthrough
 	default:
-		t.out.PlainCloses++
+		t.out.OrdinaryCloses++
 	}
+	t.out.Forget(c.id())
 	for side, known := range c.knownID {
 		if known {
 			t.byID.Delete(idKey(c.parties[side].Host, c.ids[side], c.lookup), c.ref)

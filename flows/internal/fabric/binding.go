@@ -7,7 +7,6 @@ import (
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/flow"
-	"github.com/madcap/madcap/flows/internal/fact"
 	"github.com/madcap/madcap/pcaps"
 )
 
@@ -138,7 +137,7 @@ func (s *Subnet) refine(p *port, b flow.Binding) {
 func (s *Subnet) move(p *port, b flow.Binding) {
 	old := p.bound
 	if p.stated.Seen() {
-		s.leaveClash(p, fact.Move{Port: &p.Port, Old: old, New: b})
+		s.leaveClash(p, flow.Move{Port: &p.Port, Old: old, New: b})
 	}
 	if old.LID != 0 {
 		s.vacate(p, &departure{from: p, old: old, new: b})
@@ -149,7 +148,7 @@ func (s *Subnet) move(p *port, b flow.Binding) {
 	p.Forgotten += remember(s, &p.History, b, b.Mark)
 	s.occupy(p)
 	if old.LID != 0 && b.LID != 0 {
-		s.out.Post(&fact.LIDChange{Status: fact.Status{Final: true}, Move: fact.Move{Port: &p.Port, Old: old, New: b}, Burst: s.moves.add(b.Mark)})
+		s.out.Post(&flow.LIDChange{Move: flow.Move{Port: &p.Port, Old: old, New: b}, Burst: s.moves.add(b.Mark)})
 	}
 }
 

@@ -86,7 +86,7 @@ func (s *Subnet) decide(c *clash) {
 }
 
 // leaveClash takes the move of a port, which ends its clash.
-func (s *Subnet) leaveClash(p *port, move fact.Move) {
+func (s *Subnet) leaveClash(p *port, move flow.Move) {
 	c := p.clash
 	if c == nil {
 		return

@@ -119,7 +119,7 @@ func (s *Subnet) useStale(u staleUse) *fact.StaleLID {
 	use := left.uses[key]
 	if use == nil {
 		use = &fact.StaleLID{
-			Move: fact.Move{Port: &u.port.Port, Old: u.old, New: u.port.bound}, Form: u.form, Sender: u.sender, LID: u.lid,
+			Move: flow.Move{Port: &u.port.Port, Old: u.old, New: u.port.bound}, Form: u.form, Sender: u.sender, LID: u.lid,
 			Holder: entry.holder.public(), What: u.what, Asked: s.pathsGiven[beliefKey{u.sender.Identity(), u.port.LID}],
 			Doubtful: u.form == fact.StaleDestination && entry.holder == nil && s.mayHaveMissed(u.port.bound.Mark),
 		}

@@ -2,7 +2,7 @@
 package fact
 
 import (
-	"time"
+	"net/netip"
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/flow"
@@ -30,7 +30,37 @@ type Flow struct {
 	flow.Flow
 	// Parties is indexed by flow.Side.
 	Parties [2]Party
+	// Ordinary says that nothing unusual has happened to the flow.
+	Ordinary bool
 	Oddities
+}
+
+// Case is a flow before the rules, which find it behind check.Case.Facts.
+type Case struct {
+	*Flow
+	// ips holds the addresses that the flow itself names.
+	ips [2]netip.Addr
+}
+
+// Show makes the case that of a flow, and names its ends.
+func (c *Case) Show(f *Flow, view *View) {
+	c.Flow, c.ips = f, [2]netip.Addr{f.Src.IP, f.Dst.IP}
+	view.Name(f.Parties[flow.Requester], &f.Src)
+	view.Name(f.Parties[flow.Responder], &f.Dst)
+}
+
+// Rename gives the ends the names that are known by now.
+func (c *Case) Rename(view *View) {
+	c.Src = flow.Endpoint{IP: c.ips[flow.Requester], Port: c.Src.Port, QPN: c.Src.QPN}
+	c.Dst = flow.Endpoint{IP: c.ips[flow.Responder], Port: c.Dst.Port, QPN: c.Dst.QPN}
+	c.Show(c.Flow, view)
+}
+
+// Clone returns a copy that outlives the tracker's memory.
+func (c *Case) Clone() *Case {
+	f := *c.Flow
+	f.Flow = *f.Clone()
+	return &Case{&f, c.ips}
 }
 
 // Oddities is what healthy flows lack.
@@ -54,9 +84,6 @@ type Oddities struct {
 
 // RetriesForFailure is how many retries without progress prove that an exchange failed.
 const RetriesForFailure = 2
-
-// PromptDREP is the wait for a DREP that is never slow, whatever timeout was announced.
-const PromptDREP = 50 * time.Millisecond
 
 // Wait is a message that was repeated since the flow's last progress.
 type Wait struct {

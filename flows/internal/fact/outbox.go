@@ -6,8 +6,8 @@ import (
 	"github.com/madcap/madcap/pcaps"
 )
 
-// Event is a fact that belongs to no single flow. Its tracker keeps it up to date and posts it
-// after each change.
+// Event is a fact that belongs to no single flow, and may change. Its tracker keeps it up to date and
+// posts it after each change. One that never changes needs no Status.
 type Event interface{ State() *Status }
 
 // Status is embedded in every Event.
@@ -20,41 +20,56 @@ type Status struct {
 // State returns the status.
 func (s *Status) State() *Status { return s }
 
+// Rules is what a tracker may ask of the engine.
+type Rules interface {
+	// WantsOrdinary reports whether any rule asks about ordinary flows of a kind.
+	WantsOrdinary(flow.Kind) bool
+	// Watches reports whether the rules must be told of a flow's end, however ordinary it is.
+	Watches(flow.ID) bool
+}
+
 // Outbox is the way out of a tracker. The flows that it is given are reused.
 type Outbox struct {
-	// Changed takes an open flow that is no longer plain, each time that it changes.
+	Rules
+	// Changed takes an open flow: an unusual one each time that it changes, and an ordinary one at each
+	// outcome if the rules want that.
 	Changed func(*Flow)
 	// Progressed, which may be nil, takes every flow whose outcome has changed.
 	Progressed func(*Flow)
-	// Ended takes a flow that is over, unless it is plain: so ordinary that no rule could fire on it.
-	// Those are counted here, and given to Plain if that is not nil.
-	Ended, Plain              func(*Flow)
-	PlainAnswers, PlainCloses uint64
+	// Ended takes a flow that is over, unless it is ordinary and the rules have nothing more to learn of it.
+	// Those are counted here, and given to Ordinary if that is not nil.
+	Ended, Ordinary                 func(*Flow)
+	OrdinaryAnswers, OrdinaryCloses uint64
 
-	// Dialled and Connected are told of each new attempt, and of each that is accepted.
-	Dialled, Connected func(Dial, pcaps.Mark)
 	// Missing is told of packets that must have been sent, but were not captured.
 	Missing func(Missing)
 
-	events []Event
+	bodies
+	events []any
 	limits map[Limit]*LimitReached
 }
 
-// Post queues an event for the rules. Posting one that is queued already costs nothing.
-func (o *Outbox) Post(e Event) {
-	if status := e.State(); !status.posted {
+// Post queues a pointer to an event for the rules. Posting an Event that is queued already costs nothing.
+func (o *Outbox) Post(event any) {
+	if changing, ok := event.(Event); ok {
+		status := changing.State()
+		if status.posted {
+			return
+		}
 		status.posted = true
-		o.events = append(o.events, e)
 	}
+	o.events = append(o.events, event)
 }
 
 // Queued counts the events that Drain would deliver.
 func (o *Outbox) Queued() int { return len(o.events) }
 
 // Drain delivers the queued events, and those that are posted meanwhile.
-func (o *Outbox) Drain(deliver func(Event)) {
+func (o *Outbox) Drain(deliver func(event any)) {
 	for i := 0; i < len(o.events); i++ {
-		o.events[i].State().posted = false
+		if changing, ok := o.events[i].(Event); ok {
+			changing.State().posted = false
+		}
 		deliver(o.events[i])
 	}
 	clear(o.events)

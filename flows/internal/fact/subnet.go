@@ -6,20 +6,6 @@ import (
 	"github.com/madcap/madcap/pcaps"
 )
 
-// Move is a port's change of LID. New.LID is 0 if only the loss of the old one is known.
-type Move struct {
-	Port     *flow.Port
-	Old, New flow.Binding
-}
-
-// LIDChange is one move.
-type LIDChange struct {
-	Status
-	Move
-	// Burst is the first frame of the run of changes that this one belongs to.
-	Burst pcaps.FrameNumber
-}
-
 // StaleForm says where an old LID was used.
 type StaleForm uint8
 
@@ -34,10 +20,10 @@ const (
 // StaleLID is one sender's use of one old LID.
 type StaleLID struct {
 	Status
-	Move   // in StaleSM, Port is the old master, or nil
-	Form   StaleForm
-	Sender Party
-	LID    decode.LID
+	flow.Move // in StaleSM, Port is the old master, or nil
+	Form      StaleForm
+	Sender    Party
+	LID       decode.LID
 	// Holder is the port that had the LID at the first use, or nil.
 	Holder *flow.Port
 	// What names the first packet. Uses counts them all, the first too.
@@ -78,7 +64,7 @@ type DuplicateLID struct {
 	// Confirmed is a later frame that shows it still standing.
 	Confirmed pcaps.Mark
 	// Repair is the move that ended it.
-	Repair Move
+	Repair flow.Move
 	Burst  pcaps.FrameNumber
 }
 
@@ -121,13 +107,6 @@ type LinkChange struct {
 type Socket struct {
 	Party
 	Number uint8
-}
-
-// Notice is a trap or report.
-type Notice struct {
-	Status
-	pcaps.Mark
-	decode.Notice
 }
 
 // BadRecord is an answer that cannot be true, and was left out of the model.

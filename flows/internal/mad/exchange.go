@@ -69,8 +69,8 @@ func (e *exchange) place(p *fact.Packet, forward, repeat bool) {
 	}
 }
 
-// plain reports that no rule could have anything to say about the exchange.
-func (e *exchange) plain() bool {
+// ordinary reports that nothing unusual has happened to the exchange so far.
+func (e *exchange) ordinary() bool {
 	return e.status == 0 && (e.more == nil || e.more.retries.Count == 0 && e.more.Stale == nil)
 }
 
@@ -118,7 +118,7 @@ func (t *Tracker) viewOf(e *exchange) *fact.Flow {
 		t.viewBody.Request = e.first
 	}
 	v := &t.view
-	*v = fact.Flow{Parties: e.parties}
+	*v = fact.Flow{Parties: e.parties, Ordinary: e.ordinary() && e.answer.Seen()}
 	v.ID, v.Outcome, v.Transport, v.Exchange = e.id(), e.outcome(), e.transport, &t.viewBody
 	v.Start, v.First, v.Last = time.Unix(0, e.start).UTC(), e.first, e.last
 	if d := e.more; d != nil {

@@ -2,6 +2,7 @@ package mad
 
 import (
 	"github.com/madcap/madcap/decode"
+	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/flows/internal/fact"
 )
 
@@ -25,7 +26,7 @@ func (t *Tracker) describe(e *exchange, p *fact.Packet) {
 		case *decode.Notice:
 			if p.MAD.Method == decode.MethodTrap || p.MAD.Method == decode.MethodReport {
 				e.details().subject = layer.String()
-				t.out.Post(&fact.Notice{Status: fact.Status{Final: true}, Mark: p.Mark, Notice: *layer})
+				t.out.Post(&flow.Notice{Mark: p.Mark, Notice: *layer, Flow: e.id()})
 			}
 		case *decode.InformInfo:
 			e.details().subject = layer.String()

@@ -28,6 +28,8 @@ type Tracker struct {
 	limit  fact.Limit
 	// heard returns a party's latest packet.
 	heard func(fact.Party) pcaps.Mark
+	// wantsOrdinary says that some rule asks about ordinary exchanges.
+	wantsOrdinary bool
 
 	exchanges store.Slab[exchange]
 	index     index
@@ -47,6 +49,7 @@ func New(table *hosts.Table, timers *clock.Timers, out *fact.Outbox, heard func(
 	}
 	// With the extra second, one timer is enough for an exchange that is answered promptly.
 	t.expiry = clock.NewLane(timers, keepAnswered+time.Second, t.expire)
+	t.wantsOrdinary = out.WantsOrdinary(flow.MAD)
 	t.index.front = make([]store.Ref, frontLen)
 	t.load = newLoads(timers, out)
 	return t
@@ -129,6 +132,9 @@ func (t *Tracker) request(p *fact.Packet, segment bool) {
 		t.retry(e, p)
 	}
 	e.last = p.Mark
+	if t.out.KeepsBodies() {
+		t.out.Keep(e.id(), flow.Requester, &p.MAD)
+	}
 	if p.Stale != nil {
 		e.details().Stale = p.Stale
 	}
@@ -186,7 +192,11 @@ func (t *Tracker) answer(p *fact.Packet, segment bool) {
 		}
 	}
 	e.table = segment
-	if changed = changed && !e.plain(); changed || t.out.Progressed != nil {
+	if t.out.KeepsBodies() {
+		t.out.Keep(e.id(), flow.Responder, &p.MAD)
+	}
+	changed = changed && (t.wantsOrdinary || !e.ordinary())
+	if changed || t.out.Progressed != nil {
 		t.report(e, changed)
 	}
 	e.explain(p)
@@ -232,14 +242,15 @@ func (t *Tracker) end(ref store.Ref) {
 		})
 	}
 	switch {
-	case !e.plain() || !e.answer.Seen():
+	case !e.ordinary() || !e.answer.Seen() || t.out.Watches(e.id()):
 		t.out.Ended(t.viewOf(e))
-	case t.out.Plain != nil:
-		t.out.Plain(t.viewOf(e))
+	case t.out.Ordinary != nil:
+		t.out.Ordinary(t.viewOf(e))
 		fallthrough
 	default:
-		t.out.PlainAnswers++
+		t.out.OrdinaryAnswers++
 	}
+	t.out.Forget(e.id())
 	t.index.remove(e.key, ref)
 	t.exchanges.Free(ref)
 }

@@ -55,7 +55,7 @@ type receiver struct {
 // Tracker holds the queue pairs.
 type Tracker struct {
 	// FirstData and Troubled tell the CM tracker what the owner's side was sent.
-	FirstData func(Owner, pcaps.Mark)
+	FirstData func(Owner)
 	Troubled  func(Owner, *flow.DataTrouble)
 
 	hosts     *hosts.Table
@@ -147,7 +147,7 @@ func (t *Tracker) Add(p *fact.Packet) (to Owner, repeat bool) {
 	r := t.receivers.At(ref)
 	switch {
 	case !r.request.Seen() && r.owner.Connection != 0:
-		t.FirstData(r.owner, p.Mark)
+		t.FirstData(r.owner)
 	case r.request.Seen() && p.BTH.PSN.Sub(r.psn) <= 0:
 		if repeat = t.rewind(p, ref, r); !repeat && p.BTH.PSN == r.psn {
 			return r.owner, false // the next one is timed from the original, or a run of quick resends would never count

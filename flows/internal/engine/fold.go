@@ -1,0 +1,140 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/madcap/madcap/flows/check"
+	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/flows/internal/fact"
+	"github.com/madcap/madcap/internal/text"
+	"github.com/madcap/madcap/pcaps"
+)
+
+// placed is a hit with the rule whose finding it is part of.
+type placed struct {
+	*check.Hit
+	rule  *check.Rule
+	group *group
+	// symptom is the hit as its own rule gave it, if causes are tested for it. cause is the one that is proven.
+	symptom *check.Hit
+	cause   *check.Cause
+}
+
+// sums adds hits up. The result does not depend on their order.
+type sums struct {
+	own, victims check.Tally
+	severity     flow.Severity
+}
+
+func (s *sums) add(p placed) {
+	s.severity = max(s.severity, cmp.Or(p.Severity, p.rule.Severity))
+	t := &s.own
+	if p.Victim {
+		t = &s.victims
+	}
+	t.Hits++
+	t.Count += max(1, p.Count)
+	t.Cost += p.Cost
+	if t.Last == nil || compareHits(p.Hit, t.Last) > 0 {
+		t.Last = p.Hit
+	}
+	limit := cmp.Or(p.rule.Examples, flow.MaxFrames)
+	if i, _ := slices.BinarySearchFunc(t.Examples, p.Hit, compareHits); i < limit {
+		t.Examples = slices.Insert(t.Examples[:min(len(t.Examples), limit-1)], i, p.Hit)
+	}
+}
+
+func compareHits(a, b *check.Hit) int {
+	if c := cmp.Compare(a.At.Frame, b.At.Frame); c != 0 {
+		return c
+	}
+	return cmp.Or(cmp.Compare(b.Count, a.Count), slices.Compare(a.Evidence, b.Evidence), cmp.Compare(a.Order, b.Order), cmp.Compare(flowStart(a), flowStart(b)))
+}
+
+func flowStart(h *check.Hit) pcaps.FrameNumber {
+	if h.Case == nil {
+		return 0
+	}
+	return h.Case.ID.Frame
+}
+
+// fold sums a group's hits, and gives their flows the names that are known by now.
+func (e *Engine) fold(g *group) *check.Group {
+	total := g.settled
+	total.own.Examples, total.victims.Examples = slices.Clone(total.own.Examples), slices.Clone(total.victims.Examples)
+	for _, p := range g.open {
+		total.add(p)
+	}
+	for _, h := range slices.Concat(total.own.Examples, total.victims.Examples, []*check.Hit{total.own.Last, total.victims.Last}) {
+		if h != nil && h.Case != nil {
+			h.Case.Facts.(*fact.Case).Rename(e.view)
+		}
+	}
+	return &check.Group{Tally: total.own, Victims: total.victims, Subject: g.subject, Severity: total.severity, Capture: e.view}
+}
+
+func (e *Engine) finding(of *group) flow.Finding {
+	g := e.fold(of)
+	shown := slices.Concat(g.Examples[:min(len(g.Examples), flow.MaxFrames)], g.Victims.Examples[:min(len(g.Victims.Examples), flow.MaxFrames)])
+	slices.SortStableFunc(shown, compareHits)
+	suspects, ruledOut := e.weigh(shown)
+	g.Suspects = suspects
+	w := of.rule.Describe(g)
+	finding := flow.Finding{
+		Rule: of.rule.Name, Severity: cmp.Or(w.Severity, g.Severity), Count: cmp.Or(g.Count, g.Victims.Count), At: shown[0].At.At,
+		Title: w.Title, Seen: w.Seen, Means: w.Means, Unknown: w.Unknown, Next: w.Next, Table: w.Table, RuledOut: ruledOut,
+	}
+	escape(&finding)
+	var frames, evidence []pcaps.FrameNumber
+	for _, h := range shown {
+		frames = append(append(frames, h.At.Frame), h.Frames...)
+		evidence = append(evidence, h.Evidence...)
+		finding.Flows = addFlows(finding.Flows, h)
+	}
+	// What comes before the first offence can only be evidence.
+	frames = sortedFrames(frames)
+	offence, _ := slices.BinarySearch(frames, shown[0].At.Frame)
+	finding.Frames = frames[offence:min(len(frames), offence+flow.MaxFrames)]
+	evidence = sortedFrames(slices.Concat(evidence, frames[:offence], w.Evidence))
+	finding.Evidence = slices.DeleteFunc(evidence, func(n pcaps.FrameNumber) bool { return slices.Contains(finding.Frames, n) })
+	return finding
+}
+
+func addFlows(list []flow.ID, h *check.Hit) []flow.ID {
+	ids := h.Flows
+	if h.Case != nil {
+		ids = []flow.ID{h.Case.ID}
+	}
+	for _, id := range ids {
+		if len(list) < flow.MaxFrames && !slices.Contains(list, id) {
+			list = append(list, id)
+		}
+	}
+	return list
+}
+
+// escape keeps text from the wire printable, whatever a rule has put into its words.
+func escape(f *flow.Finding) {
+	for _, s := range []*string{&f.Title, &f.Seen, &f.Means, &f.Unknown, &f.Next} {
+		*s = text.Printable(*s)
+	}
+	for i := range f.RuledOut {
+		r := &f.RuledOut[i]
+		r.Cause, r.Why = text.Printable(r.Cause), text.Printable(r.Why)
+	}
+	if f.Table == nil {
+		return
+	}
+	for _, row := range f.Table.Rows {
+		for i, cell := range row {
+			row[i] = text.Printable(cell)
+		}
+	}
+}
+
+// sortedFrames sorts frames, and drops repeats and the zero that stands for a frame not seen.
+func sortedFrames(frames []pcaps.FrameNumber) []pcaps.FrameNumber {
+	slices.Sort(frames)
+	return slices.DeleteFunc(slices.Compact(frames), func(n pcaps.FrameNumber) bool { return n == 0 })
+}

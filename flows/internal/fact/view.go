@@ -1,0 +1,25 @@
+package fact
+
+import (
+	"github.com/madcap/madcap/decode"
+	"github.com/madcap/madcap/flows/flow"
+)
+
+// View is what the trackers know of the capture as a whole. The built-in rules find it behind check.Capture.
+// A tracker that has something to tell a cause adds a small interface here.
+type View struct {
+	Subnet
+	Summarize func() flow.Summary
+}
+
+// Summary says what has been examined so far.
+func (v *View) Summary() flow.Summary { return v.Summarize() }
+
+// Subnet is the model of ports and LIDs.
+type Subnet interface {
+	Fabric() flow.Fabric
+	// Name fills in the address and name of a party.
+	Name(Party, *flow.Endpoint)
+	// Holder returns the port that has a LID now, or nil.
+	Holder(decode.LID) *flow.Port
+}
