@@ -26,14 +26,14 @@ var analyzeCommand = &command{
 		format := formatFlag(flags, formatJSON, formatNDJSON, formatCSV, formatHTML)
 		failOn, all, names := failOnFlag(flags), allFlag(flags), nodeNamesFlag(flags)
 		return func(c *console, files []string) error {
-			in, err := c.input("analyze", files)
+			in, err := c.input("analyze", files, *names)
 			if err != nil {
 				return err
 			}
 			if *format == formatHTML {
-				return in.writeHTML(*names, *failOn)
+				return in.writeHTML(*failOn)
 			}
-			analyzer, err := in.analyze(flows.Options{Names: *names})
+			analyzer, err := in.Analyze(flows.Options{})
 			if err != nil {
 				return err
 			}

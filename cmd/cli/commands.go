@@ -11,12 +11,13 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/internal/text"
 )
 
 // commands is the one list of commands, in the order of the help.
-func commands() []*command {
-	return []*command{analyzeCommand, flowsCommand, fabricCommand, showCommand, packetsCommand, extractCommand, compareCommand, liveCommand, devicesCommand, explainCommand, completionCommand(), manCommand()}
+func commands(rules ruleList) []*command {
+	return []*command{analyzeCommand, flowsCommand(rules), fabricCommand, showCommand, packetsCommand, extractCommand, compareCommand, liveCommand, devicesCommand, explainCommand, completionCommand(), manCommand()}
 }
 
 // command is all that is known of a command. Help and the manual are made from it.
@@ -45,8 +46,8 @@ const (
 // errThreshold says that the command ran, and found what --fail-on names.
 var errThreshold = errors.New("a finding reached the --fail-on threshold")
 
-func findCommand(name string) *command {
-	for _, c := range commands() {
+func findCommand(rules ruleList, name string) *command {
+	for _, c := range commands(rules) {
 		if c.name == name {
 			return c
 		}
@@ -55,7 +56,7 @@ func findCommand(name string) *command {
 }
 
 func commandNames() (names []string) {
-	for _, c := range commands() {
+	for _, c := range commands(nil) {
 		names = append(names, c.name)
 	}
 	return names
@@ -70,8 +71,13 @@ func (cmd *command) flags() (*pflag.FlagSet, action) {
 	return flags, cmd.setup(flags)
 }
 
-func run(args []string, stdout, stderr io.Writer) int {
+func run(args []string, stdout, stderr io.Writer, extra ...*check.Rule) int {
 	c := newConsole(stdout, stderr)
+	c.rules = withBuiltIn(extra...)
+	if err := check.Validate(c.rules); err != nil {
+		c.say("this program was built with a rule that cannot be used: %v", err)
+		return exitFailed
+	}
 	if len(args) == 0 {
 		writeOverview(newScreen(stderr, stderr))
 		return exitFailed
@@ -99,7 +105,7 @@ func dispatch(c *console, args []string) error {
 		fmt.Fprintln(c.out, "madcap", version())
 		return nil
 	}
-	cmd, args, err := pickCommand(args)
+	cmd, args, err := pickCommand(c.rules, args)
 	if err != nil {
 		return err
 	}
@@ -118,10 +124,10 @@ func dispatch(c *console, args []string) error {
 }
 
 // pickCommand finds the command, which flags may precede. Without one it is analyze.
-func pickCommand(args []string) (cmd *command, rest []string, err error) {
+func pickCommand(rules ruleList, args []string) (cmd *command, rest []string, err error) {
 	first := args[0]
 	for i, arg := range args {
-		if cmd := findCommand(arg); cmd != nil && (i == 0 || !exists(arg)) {
+		if cmd := findCommand(rules, arg); cmd != nil && (i == 0 || !exists(arg)) {
 			return cmd, slices.Concat(args[:i], args[i+1:]), nil
 		}
 	}

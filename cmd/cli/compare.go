@@ -47,7 +47,7 @@ func compareFiles(c *console, files []string) (result *compare.Result, err error
 	if files[0] == files[1] {
 		return nil, errors.New("the same file is named twice: give two captures of one run, taken in two places")
 	}
-	if _, err := c.input("compare", files); err != nil {
+	if _, err := c.input("compare", files, nil); err != nil {
 		return nil, err
 	}
 	var readers [2]*pcaps.Reader

@@ -43,7 +43,7 @@ func writeCompletion(c *console, operands []string) error {
 		"zshQuoted":  strings.NewReplacer(`'`, `'\''`, `\`, `\\`, `[`, `\[`, `]`, `\]`, `:`, `\:`).Replace,
 		"fishQuoted": strings.NewReplacer(`'`, `\'`, `\`, `\\`).Replace,
 	}).ParseFS(completionTemplates, name))
-	return script.Execute(c.out, completionTable())
+	return script.Execute(c.out, completionTable(c.rules))
 }
 
 // offer is what may be completed at some place: file names, one of some words, or nothing.
@@ -66,13 +66,13 @@ type completedFlag struct {
 }
 
 // completionTable is what the scripts are made from.
-func completionTable() (table struct {
+func completionTable(rules ruleList) (table struct {
 	Commands []completedCommand
 	Names    []string
 	Default  string
 }) {
-	for _, cmd := range commands() {
-		entry := completedCommand{Name: cmd.name, Summary: cmd.summary, offer: operandOffer(cmd.operands)}
+	for _, cmd := range commands(rules) {
+		entry := completedCommand{Name: cmd.name, Summary: cmd.summary, offer: operandOffer(cmd.operands, rules)}
 		flags, _ := cmd.flags()
 		flags.VisitAll(func(f *pflag.Flag) {
 			operand, usage := pflag.UnquoteUsage(f)
@@ -89,12 +89,12 @@ func completionTable() (table struct {
 	return table
 }
 
-func operandOffer(operands string) offer {
+func operandOffer(operands string, rules ruleList) offer {
 	switch operands {
 	case "", "[-]":
 		return offer{}
 	case "[RULE]":
-		return offer{Words: ruleNames()}
+		return offer{Words: rules.names()}
 	case "SHELL":
 		return offer{Words: shells}
 	}

@@ -22,6 +22,7 @@ type console struct {
 	stderr io.Writer
 	// watched says that standard output is a terminal.
 	watched bool
+	rules   ruleList
 	scratch scratch
 	// aliases pairs each temporary file with the name that messages give it.
 	aliases []string

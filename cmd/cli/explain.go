@@ -3,7 +3,6 @@ package cli
 import (
 	"github.com/spf13/pflag"
 
-	"github.com/madcap/madcap/flows/rules"
 	"github.com/madcap/madcap/internal/report"
 	"github.com/madcap/madcap/internal/report/record"
 )
@@ -20,7 +19,7 @@ var explainCommand = &command{
 	setup: func(flags *pflag.FlagSet) action {
 		format := formatFlag(flags, formatJSON)
 		return func(c *console, names []string) error {
-			list, err := namedRules(names)
+			list, err := namedRules(c.rules, names)
 			switch {
 			case err != nil:
 				return err
@@ -36,23 +35,16 @@ var explainCommand = &command{
 	},
 }
 
-func namedRules(names []string) (list []*rules.Rule, err error) {
+func namedRules(rules ruleList, names []string) (list ruleList, err error) {
 	if len(names) == 0 {
-		return rules.All(), nil
+		return rules, nil
 	}
 	for _, name := range names {
 		name, _ = report.SplitFindingID(name)
-		if name, err = choose(ruleNames())(name); err != nil {
+		if name, err = choose(rules.names())(name); err != nil {
 			return nil, err
 		}
-		list = append(list, rules.Lookup(name))
+		list = append(list, rules.named(name))
 	}
 	return list, nil
-}
-
-func ruleNames() (names []string) {
-	for _, rule := range rules.All() {
-		names = append(names, rule.Name)
-	}
-	return names
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/internal/extract"
+	"github.com/madcap/madcap/internal/replay"
 	"github.com/madcap/madcap/internal/report/fields"
 	"github.com/madcap/madcap/internal/text"
 )
@@ -51,25 +52,24 @@ func (e *extractor) run(c *console, operands []string) (err error) {
 	case e.finding != "" && e.payload != "":
 		return errors.New("--payload takes a frame or a flow, not --finding")
 	}
-	files, target := operands, extract.Target{}
+	files, target := operands, replay.Target{}
 	if e.finding == "" {
-		if files, target, err = splitTarget("extract", operands); err != nil {
+		if files, target, err = c.splitTarget("extract", operands); err != nil {
 			return err
 		}
 	}
-	in, err := c.input("extract", files)
+	in, err := c.input("extract", files, *e.names)
 	if err != nil {
 		return err
 	}
 	if err := c.checkOutput(e.output+e.payload, files); err != nil {
 		return err
 	}
-	capture, err := in.rereadable(*e.names)
-	if err != nil {
+	if err := in.rereadable(); err != nil {
 		return err
 	}
 	if e.finding != "" {
-		evidence, err := capture.Proof(flow.FindingID(e.finding))
+		evidence, err := in.Proof(flow.FindingID(e.finding))
 		if err != nil {
 			return err
 		}
@@ -77,7 +77,7 @@ func (e *extractor) run(c *console, operands []string) (err error) {
 	}
 
 	var what fields.Message
-	selection, err := capture.Select(target, func(step *flow.Step) { what = fields.Describe(step.Packet) })
+	selection, err := in.Select(target, func(step *flow.Step) { what = fields.Describe(step.Packet) })
 	switch {
 	case err != nil:
 		return err
@@ -93,10 +93,10 @@ func (e *extractor) run(c *console, operands []string) (err error) {
 	return e.writeEvidence(c, evidence)
 }
 
-func (e *extractor) writeEvidence(c *console, evidence *extract.Evidence) error {
+func (e *extractor) writeEvidence(c *console, evidence *replay.Evidence) error {
 	var written extract.Written
 	err := c.writeFile(e.output, func(w io.Writer) (err error) {
-		written, err = evidence.Write(w, *e.showKeys)
+		written, err = extract.Write(w, evidence, *e.showKeys)
 		return err
 	})
 	if err == nil {
@@ -105,8 +105,8 @@ func (e *extractor) writeEvidence(c *console, evidence *extract.Evidence) error 
 	return err
 }
 
-func (e *extractor) writePayload(c *console, selection *extract.Selection) error {
-	payload, zeroed, err := selection.Payload(*e.showKeys)
+func (e *extractor) writePayload(c *console, selection *replay.Selection) error {
+	payload, zeroed, err := extract.Payload(selection, *e.showKeys)
 	if err != nil {
 		return err
 	}

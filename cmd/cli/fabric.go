@@ -71,11 +71,11 @@ func (q *fabricQuery) run(c *console, files []string) error {
 	if q.part != "" && *q.format != formatTable && *q.format != formatCSV {
 		return fmt.Errorf("--only goes with --format table or csv; %s gives all tables", *q.format)
 	}
-	in, err := c.input("fabric", files)
+	in, err := c.input("fabric", files, *q.names)
 	if err != nil {
 		return err
 	}
-	analyzer, err := q.analyze(in)
+	analyzer, err := in.AnalyzeUntil(q.at, flows.Options{})
 	if err != nil {
 		return err
 	}
@@ -107,14 +107,6 @@ func (q *fabricQuery) run(c *console, files []string) error {
 		c.screen.Paragraph("", fmt.Sprintf("The capture shows no %s.", q.part))
 	}
 	return nil
-}
-
-func (q *fabricQuery) analyze(in *input) (*flows.Analyzer, error) {
-	options := flows.Options{Names: *q.names}
-	if q.at == 0 {
-		return in.analyze(options)
-	}
-	return in.analyzeWhile(options, func(n pcaps.FrameNumber) bool { return n < q.at })
 }
 
 func (q *fabricQuery) whyEmpty(summary flow.Summary, subnet report.Subnet) string {

@@ -17,32 +17,34 @@ import (
 	"github.com/madcap/madcap/internal/text"
 )
 
-var flowsCommand = &command{
-	name:     "flows",
-	operands: "FILE...",
-	summary:  "List connections, lookups, transfers and requests, one a row",
-	description: "Lists each connection attempt (cm), datagram service lookup (sidr), RMPP transfer (rmpp) and request with its answer (mad). " +
-		"The table folds masses of healthy flows and says so; the other formats list every flow. " +
-		"NDJSON gives flows as they end, in flat memory, unless --sort is given.\n\n" +
-		"A flow must pass every flag that narrows. Repeat a flag, or give it a list with commas, to accept any of several values.",
-	examples: []example{
-		{"Which connections failed?", "madcap flows --kind cm --outcome rejected,unanswered capture.pcap"},
-		{"The slowest requests to or from one host", "madcap flows --host host07 --sort duration sweep.pcap"},
-		{"Every flow behind a finding", "madcap flows --rule lid-stale sweep.pcap"},
-		{"Feed another tool", "madcap flows --format ndjson capture.pcap > flows.ndjson"},
-	},
-	setup: func(flags *pflag.FlagSet) action {
-		var l flowLister
-		l.format = formatFlag(flags, formatJSON, formatNDJSON, formatCSV)
-		l.filter = filterFlags(flags)
-		choiceFlag(flags, &l.order, "sort", "sort by this `KEY`, the longest or most retried first", flowlist.ByFrame, flowlist.ByDuration, flowlist.ByRetries)
-		l.all, l.names, l.failOn = allFlag(flags), nodeNamesFlag(flags), failOnFlag(flags)
-		return l.run
-	},
+func flowsCommand(rules ruleList) *command {
+	return &command{
+		name:     "flows",
+		operands: "FILE...",
+		summary:  "List connections, lookups, transfers and requests, one a row",
+		description: "Lists each connection attempt (cm), datagram service lookup (sidr), RMPP transfer (rmpp) and request with its answer (mad). " +
+			"The table folds masses of healthy flows and says so; the other formats list every flow. " +
+			"NDJSON gives flows as they end, in flat memory, unless --sort is given.\n\n" +
+			"A flow must pass every flag that narrows. Repeat a flag, or give it a list with commas, to accept any of several values.",
+		examples: []example{
+			{"Which connections failed?", "madcap flows --kind cm --outcome rejected,unanswered capture.pcap"},
+			{"The slowest requests to or from one host", "madcap flows --host host07 --sort duration sweep.pcap"},
+			{"Every flow behind a finding", "madcap flows --rule lid-stale sweep.pcap"},
+			{"Feed another tool", "madcap flows --format ndjson capture.pcap > flows.ndjson"},
+		},
+		setup: func(flags *pflag.FlagSet) action {
+			var l flowLister
+			l.format = formatFlag(flags, formatJSON, formatNDJSON, formatCSV)
+			l.filter = filterFlags(flags, rules)
+			choiceFlag(flags, &l.order, "sort", "sort by this `KEY`, the longest or most retried first", flowlist.ByFrame, flowlist.ByDuration, flowlist.ByRetries)
+			l.all, l.names, l.failOn = allFlag(flags), nodeNamesFlag(flags), failOnFlag(flags)
+			return l.run
+		},
+	}
 }
 
 // filterFlags declares the flags that narrow flows.
-func filterFlags(flags *pflag.FlagSet) *flowlist.Filter {
+func filterFlags(flags *pflag.FlagSet, rules ruleList) *flowlist.Filter {
 	var outcomes []flow.Outcome
 	for _, kind := range flow.Kinds() {
 		for _, outcome := range kind.Outcomes() {
@@ -56,7 +58,7 @@ func filterFlags(flags *pflag.FlagSet) *flowlist.Filter {
 	choicesFlag(flags, &f.Outcomes, "outcome", "only flows with this `OUTCOME`: "+either(outcomes), outcomes)
 	listFlag(flags, &f.Hosts, "host", "only flows to or from this `HOST`: an IP address, a LID, a port GUID, or a node name or its first word", flowlist.ParseHost)
 	listFlag(flags, &f.Ports, "port", "only flows to or from this RDMA-CM `PORT`", parsePort)
-	choicesFlag(flags, &f.Rules, "rule", "only flows that this `RULE` fired on, or that hold a frame which its finding lists; reads the capture twice", ruleNames())
+	choicesFlag(flags, &f.Rules, "rule", "only flows that this `RULE` fired on, or that hold a frame which its finding lists; reads the capture twice", rules.names())
 	valueFlag(flags, &f.Since, "since", "only flows that last until this `TIME` or later: seconds since the first frame (2.5, 1m30s) or RFC 3339", flowlist.ParseMoment)
 	valueFlag(flags, &f.Until, "until", "only flows that start by this `TIME`", flowlist.ParseMoment)
 	return f
@@ -80,7 +82,7 @@ type flowLister struct {
 }
 
 func (l *flowLister) run(c *console, files []string) error {
-	in, err := c.input("flows", files)
+	in, err := c.input("flows", files, *l.names)
 	if err != nil {
 		return err
 	}
@@ -125,7 +127,7 @@ func (l *flowLister) analyze(in *input, take func(*flowlist.Row)) (*flows.Analyz
 		defer relay.Close()
 		add = relay.Add
 	}
-	options := flows.Options{Names: *l.names, OnFlow: func(f *flow.Flow) {
+	options := flows.Options{OnFlow: func(f *flow.Flow) {
 		if l.filter.Match(f) {
 			add(f)
 		}
@@ -133,18 +135,17 @@ func (l *flowLister) analyze(in *input, take func(*flowlist.Row)) (*flows.Analyz
 	if err := l.watchOffences(in, &options); err != nil {
 		return nil, err
 	}
-	return in.analyze(options)
+	return in.Analyze(options)
 }
 
 func (l *flowLister) watchOffences(in *input, options *flows.Options) error {
 	if len(l.filter.Rules) == 0 {
 		return nil
 	}
-	capture, err := in.rereadable(*l.names)
-	if err != nil {
+	if err := in.rereadable(); err != nil {
 		return err
 	}
-	offences, err := capture.Offences(l.filter.Rules)
+	offences, err := in.Offences(l.filter.Rules)
 	if err == nil {
 		offences.Watch(options)
 	}

@@ -32,7 +32,7 @@ func help(c *console, topics []string) error {
 	}
 	name, err := choose(commandNames())(topics[0])
 	if err == nil {
-		writeHelp(c.screen, findCommand(name))
+		writeHelp(c.screen, findCommand(c.rules, name))
 	}
 	return err
 }
@@ -46,7 +46,7 @@ func writeOverview(s *terminal.Screen) {
 	s.Line("  madcap --version")
 	helpSection(s, "Commands")
 	var list []report.Field
-	for _, cmd := range commands() {
+	for _, cmd := range commands(nil) {
 		list = append(list, report.Field{Name: cmd.name, Value: cmd.summary})
 	}
 	s.Fields("  ", list)

@@ -6,29 +6,41 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/madcap/madcap/flows"
 	"github.com/madcap/madcap/internal/report/html"
 )
 
 const formatHTML format = "html"
 
 // writeHTML writes the report page. It is made to be sent away, so it names files without their folders.
-func (in *input) writeHTML(names nodeNames, failOn threshold) error {
+func (in *input) writeHTML(failOn threshold) error {
 	if in.console.watched {
 		return errors.New("standard output is a terminal: add > report.html")
 	}
-	given := in.paths
-	if _, err := in.rereadable(names); err != nil {
+	given := in.Paths
+	if err := in.rereadable(); err != nil {
 		return err
 	}
-	capture := html.Capture{Read: in.read, Names: names}
-	for i, path := range in.paths {
+	var files []html.File
+	for i, path := range in.Paths {
 		name := filepath.Base(given[i])
 		if path != given[i] {
 			name = "piped capture"
 		}
-		capture.Files = append(capture.Files, html.File{Path: path, Name: name})
+		files = append(files, html.File{Path: path, Name: name})
+	}
+	var page html.Builder
+	analyzer, err := in.Analyze(flows.Options{OnFlow: page.Consider})
+	if err != nil {
+		return err
+	}
+	findings := analyzer.Findings()
+	page.SetAnalysis(html.Analysis{
+		Files: files, Overlap: len(in.Overlaps) > 0, Rules: in.Rules, Summary: analyzer.Summary(), Findings: findings, Fabric: analyzer.Fabric(),
+	})
+	if err := in.Gather(&page); err != nil {
+		return err
 	}
 	release, _, _ := strings.Cut(version(), " ") // the platform would make the bytes differ
-	findings, err := html.Write(in.console.out, capture, release)
-	return cmp.Or(err, failOn.check(findings))
+	return cmp.Or(page.Write(in.console.out, release), failOn.check(findings))
 }

@@ -2,15 +2,14 @@ package cli
 
 import (
 	"errors"
-	"io"
 	"os"
 	"slices"
 
 	"github.com/spf13/pflag"
 
 	"github.com/madcap/madcap/decode"
-	"github.com/madcap/madcap/flows"
 	"github.com/madcap/madcap/internal/nodenames"
+	"github.com/madcap/madcap/internal/replay"
 	"github.com/madcap/madcap/internal/text"
 	"github.com/madcap/madcap/pcaps"
 )
@@ -28,14 +27,14 @@ func nodeNamesFlag(flags *pflag.FlagSet) *nodeNames {
 
 // input is the files of one capture.
 type input struct {
+	replay.Capture
 	console *console
-	paths   []string
 	// streaming says that results are written during the reading, where a progress bar would garble them.
 	streaming bool
 	warned    bool
 }
 
-func (c *console) input(command string, paths []string) (*input, error) {
+func (c *console) input(command string, paths []string, names nodeNames) (*input, error) {
 	if len(paths) == 0 {
 		return nil, usage(command, "a capture file, or - for standard input")
 	}
@@ -43,17 +42,22 @@ func (c *console) input(command string, paths []string) (*input, error) {
 		return nil, errors.New("standard input is a terminal: pipe a capture into it, or name a file")
 	}
 	c.screen.Files = paths
-	return &input{console: c, paths: paths}, nil
+	in := &input{console: c}
+	in.Capture = replay.Capture{Paths: paths, Names: names, Rules: c.rules, Watch: in.watch}
+	return in, nil
 }
 
-// read opens the capture and hands it to use.
-func (in *input) read(use func(*pcaps.Reader) error) error {
-	r, err := pcaps.Open(in.paths...)
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	err = in.console.withProgress(in.streaming, func() error { return use(r) }, r)
+// rereadable lets the capture be read several times, though it comes from a pipe.
+func (in *input) rereadable() error {
+	return in.Spool(func(path, name string) (*os.File, error) {
+		in.console.aliases = append(in.console.aliases, path, name)
+		return in.console.scratch.create(path, 0o600)
+	})
+}
+
+// watch runs one reading, and after the first says what is wrong with the files.
+func (in *input) watch(r *pcaps.Reader, read func() error) error {
+	err := in.console.withProgress(in.streaming, read, r)
 	if !in.warned {
 		in.console.warn(r)
 	}
@@ -71,31 +75,4 @@ func (c *console) warn(r *pcaps.Reader) {
 		c.say("warning: %s starts %s before %s ends, so they are not pieces of one capture and findings may be false; for two captures of one run use madcap compare",
 			o.Later, text.Duration(o.By), o.Earlier)
 	}
-}
-
-// analyze runs the whole capture through an analyzer.
-func (in *input) analyze(options flows.Options) (*flows.Analyzer, error) {
-	analyzer := flows.New(options)
-	defer analyzer.Close()
-	return analyzer, in.read(analyzer.Read)
-}
-
-// analyzeWhile feeds an analyzer for as long as more, which it asks after each frame, says so.
-func (in *input) analyzeWhile(options flows.Options, more func(pcaps.FrameNumber) bool) (*flows.Analyzer, error) {
-	analyzer := flows.New(options)
-	defer analyzer.Close()
-	return analyzer, in.read(func(r *pcaps.Reader) error {
-		var frame pcaps.Frame
-		for {
-			switch err := r.Next(&frame); {
-			case errors.Is(err, io.EOF):
-				return nil
-			case err != nil:
-				return err
-			}
-			if analyzer.Add(&frame); !more(frame.Number) {
-				return nil
-			}
-		}
-	})
 }

@@ -67,7 +67,7 @@ func (o *liveOptions) run(c *console, operands []string) error {
 	if err != nil {
 		return err
 	}
-	capture := &live.Capture{Names: *o.names}
+	capture := &live.Capture{Names: *o.names, Rules: c.rules}
 	var started []string
 	if !piped {
 		socket, where, err := o.openSocket(capture)
@@ -78,7 +78,7 @@ func (o *liveOptions) run(c *console, operands []string) error {
 		started = append(started, "capturing on "+where)
 	}
 	if o.metrics != "" {
-		m := metrics.New()
+		m := metrics.New(c.rules)
 		url, stop, err := m.Serve(o.metrics)
 		if err != nil {
 			return err

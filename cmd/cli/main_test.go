@@ -154,7 +154,7 @@ func TestTextFitsEightyColumns(t *testing.T) {
 	})
 	checkWidth(t, "help")
 	checkWidth(t, "explain")
-	checkWidth(t, append([]string{"explain"}, ruleNames()...)...)
+	checkWidth(t, append([]string{"explain"}, withBuiltIn().names()...)...)
 	for _, name := range commandNames() {
 		checkWidth(t, "help", name)
 	}

@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
-
-	"github.com/madcap/madcap/flows/rules"
 )
 
 // manCommand is a function for the same reason as completionCommand.
@@ -23,14 +21,14 @@ func manCommand() *command {
 				if len(operands) > 0 {
 					return fmt.Errorf("man takes no operand; for one command, try madcap help %s", operands[0])
 				}
-				writeManPage(roff{c.out})
+				writeManPage(roff{c.out}, c.rules)
 				return nil
 			}
 		},
 	}
 }
 
-func writeManPage(r roff) {
+func writeManPage(r roff, rules ruleList) {
 	r.macro("TH", "MADCAP", "1", commitDate(), "madcap", "User Commands")
 	// Flags and rule names must not be hyphenated, and lines that hold them justify badly.
 	fmt.Fprint(r.out, ".nr HY 0\n.nh\n.ds AD l\n.ad l\n")
@@ -39,7 +37,7 @@ func writeManPage(r roff) {
 	r.macro("SH", "SYNOPSIS")
 	r.macro("nf")
 	r.text("madcap FILE...")
-	for _, cmd := range commands() {
+	for _, cmd := range commands(rules) {
 		r.text(cmd.synopsis())
 	}
 	r.text("madcap help [COMMAND]\nmadcap --version")
@@ -49,7 +47,7 @@ func writeManPage(r roff) {
 	r.examples(firstExamples)
 
 	r.macro("SH", "COMMANDS")
-	for _, cmd := range commands() {
+	for _, cmd := range commands(rules) {
 		r.macro("SS", cmd.synopsis())
 		r.text(cmd.description)
 		for _, f := range cmd.flagHelp() {
@@ -60,7 +58,7 @@ func writeManPage(r roff) {
 
 	r.macro("SH", "RULES")
 	r.text("Each rule is listed with its usual severity. madcap explain RULE says what it means and what to do.")
-	for _, rule := range rules.All() {
+	for _, rule := range rules {
 		r.item(rule.Name, fmt.Sprintf("(%v) %s", rule.Severity, rule.Summary))
 	}
 	r.macro("SH", "EXIT STATUS")

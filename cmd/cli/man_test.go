@@ -25,8 +25,8 @@ func TestManPageSaysWhatTheHelpSays(t *testing.T) {
 	source := madcap(t, "man")
 	typeset(t, source, "78n")
 	page := typeset(t, source, "2000n")
-	want := append(ruleNames(), about, aboutFiles, aboutOutput, aboutExit)
-	for _, cmd := range commands() {
+	want := append(withBuiltIn().names(), about, aboutFiles, aboutOutput, aboutExit)
+	for _, cmd := range commands(withBuiltIn()) {
 		want = append(append(want, strings.TrimSpace(cmd.synopsis())), strings.Split(cmd.description, "\n\n")...)
 		for _, f := range cmd.flagHelp() {
 			want = append(want, f.Name, f.Value)

@@ -60,11 +60,11 @@ func rulesPage() string {
 func commandsPage() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "<!-- Made from cmd/cli by: %s -->\n\n# Commands\n\n| Command | Does |\n| --- | --- |\n", regenerate)
-	for _, cmd := range commands() {
+	for _, cmd := range commands(withBuiltIn()) {
 		fmt.Fprintf(&b, "| [`%s`](#%[1]s) | %s |\n", cmd.name, cmd.summary)
 	}
 	fmt.Fprintf(&b, "\n%s\n\n%s\n\n%s\n\n[JSON, NDJSON and CSV](json.md) describes the formats for programs.\n", aboutFiles, aboutOutput, aboutExit)
-	for _, cmd := range commands() {
+	for _, cmd := range commands(withBuiltIn()) {
 		fmt.Fprintf(&b, "\n## %s\n\n`%s`\n\n%s\n", cmd.name, cmd.synopsis(), cmd.description)
 		for i, f := range cmd.flagHelp() {
 			if i == 0 {
@@ -85,12 +85,12 @@ func tableCell(s string) string { return strings.ReplaceAll(s, "|", `\|`) }
 
 func TestExamplesUseRealFlags(t *testing.T) {
 	examples := slices.Clone(firstExamples)
-	for _, cmd := range commands() {
+	for _, cmd := range commands(withBuiltIn()) {
 		examples = append(examples, cmd.examples...)
 	}
 	for _, e := range examples {
 		_, line, _ := strings.Cut(e.line, "madcap ")
-		cmd, args, err := pickCommand(strings.Fields(line[:strings.IndexAny(line+"|", "|>")]))
+		cmd, args, err := pickCommand(withBuiltIn(), strings.Fields(line[:strings.IndexAny(line+"|", "|>")]))
 		if err == nil {
 			flags, _ := cmd.flags()
 			err = flags.Parse(args)

@@ -72,3 +72,6 @@ func (c *console) replace(path string, write func(io.Writer) error) error {
 	}
 	return os.Rename(file.Name(), path)
 }
+
+// cause strips the operation and the path off an error of the file system.
+func cause(err error) error { return cmp.Or(errors.Unwrap(err), err) }

@@ -48,14 +48,14 @@ func (l *packetLister) run(c *console, files []string) error {
 	if l.verbose && *l.format == formatCSV {
 		return errors.New("-v does not go with --format csv, as packets differ in their fields; use ndjson")
 	}
-	in, err := c.input("packets", files)
+	in, err := c.input("packets", files, *l.names)
 	if err != nil {
 		return err
 	}
 	in.streaming = true
 	write, finish := l.writer(c)
 	listed := 0
-	analyzer, err := in.analyze(flows.Options{Names: *l.names, OnFrame: func(step *flow.Step) {
+	analyzer, err := in.Analyze(flows.Options{OnFrame: func(step *flow.Step) {
 		if content := step.Packet.Content; !l.all && content != decode.ContentMAD && content != decode.ContentUndecoded {
 			return
 		}

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/madcap/madcap/flows/flow"
-	"github.com/madcap/madcap/internal/extract"
+	"github.com/madcap/madcap/internal/replay"
 	"github.com/madcap/madcap/internal/report"
 	"github.com/madcap/madcap/internal/report/detail"
 	"github.com/madcap/madcap/internal/report/fields"
@@ -36,16 +36,16 @@ var showCommand = &command{
 }
 
 // splitTarget takes the frame or flow off the end of the operands, or off their start.
-func splitTarget(command string, operands []string) (files []string, target extract.Target, err error) {
+func (c *console) splitTarget(command string, operands []string) (files []string, target replay.Target, err error) {
 	const needs = "a capture file and then a frame number or a flow ID"
 	if len(operands) < 2 {
 		return nil, target, usage(command, needs)
 	}
 	last := len(operands) - 1
-	if target, err = extract.ParseTarget(operands[last]); err == nil || !exists(operands[last]) {
+	if target, err = replay.ParseTarget(operands[last], c.rules.names()); err == nil || !exists(operands[last]) {
 		return operands[:last], target, err
 	}
-	if target, err = extract.ParseTarget(operands[0]); err != nil {
+	if target, err = replay.ParseTarget(operands[0], c.rules.names()); err != nil {
 		return nil, target, usage(command, needs)
 	}
 	return operands[1:], target, nil
@@ -59,21 +59,20 @@ type shower struct {
 }
 
 func (s *shower) run(c *console, operands []string) error {
-	files, target, err := splitTarget("show", operands)
+	files, target, err := c.splitTarget("show", operands)
 	if err != nil {
 		return err
 	}
-	in, err := c.input("show", files)
+	in, err := c.input("show", files, *s.names)
 	if err != nil {
 		return err
 	}
-	capture, err := in.rereadable(*s.names)
-	if err != nil {
+	if err := in.rereadable(); err != nil {
 		return err
 	}
 	var packet record.Packet
 	var line string
-	selection, err := capture.Select(target, func(step *flow.Step) {
+	selection, err := in.Select(target, func(step *flow.Step) {
 		packet, line = record.NewPacket(step, fields.Layers(step, *s.showKeys)), fields.Line(step)
 	})
 	if err != nil {

@@ -76,7 +76,7 @@ func explainFlagError(cmd *command, flags *pflag.FlagSet, args []string, err err
 	}
 	var own, others []string
 	flags.VisitAll(func(f *pflag.Flag) { own = append(own, f.Name) })
-	for _, other := range commands() {
+	for _, other := range commands(nil) {
 		if theirs, _ := other.flags(); other != cmd && theirs.Lookup(name) != nil {
 			others = append(others, other.name)
 		}

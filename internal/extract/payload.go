@@ -7,15 +7,16 @@ import (
 
 	"github.com/madcap/madcap/flows"
 	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/internal/replay"
 	"github.com/madcap/madcap/internal/report"
 	"github.com/madcap/madcap/internal/text"
 	"github.com/madcap/madcap/rmpp"
 )
 
-// Payload returns the data of the selection's transfer, after the class header. It zeroes the keys
+// Payload returns the data of a selection's transfer, after the class header. It zeroes the keys
 // in SA records unless showKeys is set, and says whether there were any.
-func (s *Selection) Payload(showKeys bool) (payload []byte, zeroed bool, err error) {
-	id, err := s.transfer()
+func Payload(s *replay.Selection, showKeys bool) (payload []byte, zeroed bool, err error) {
+	id, err := transferOf(s)
 	if err != nil {
 		return nil, false, err
 	}
@@ -32,8 +33,7 @@ func (s *Selection) Payload(showKeys bool) (payload []byte, zeroed bool, err err
 			lacks = fmt.Errorf("%w: %s", lacks, whyIncomplete(f.Transfer))
 		}
 	}})
-	only := Selection{capture: s.capture, Flows: []flow.ID{id}}
-	_, err = only.Walk(func(step *flow.Step, _ flow.Membership) {
+	_, err = s.Only(id).Walk(func(step *flow.Step, _ flow.Membership) {
 		frame := *step.Raw
 		if !showKeys {
 			zeroed = zeroKeys(&frame) || zeroed
@@ -44,8 +44,8 @@ func (s *Selection) Payload(showKeys bool) (payload []byte, zeroed bool, err err
 	return payload, zeroed, cmp.Or(err, lacks)
 }
 
-// transfer returns the target itself, or else its one transfer.
-func (s *Selection) transfer() (flow.ID, error) {
+// transferOf returns the target itself, or else its one transfer.
+func transferOf(s *replay.Selection) (flow.ID, error) {
 	transfers := slices.DeleteFunc(slices.Clone(s.Flows), func(id flow.ID) bool { return id.Kind != flow.RMPP })
 	switch {
 	case len(transfers) == 0:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows"
+	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/pcaps"
 )
@@ -47,6 +48,7 @@ type Capture struct {
 	// Devices watches the RDMA ports behind the interface.
 	Devices *DeviceWatch
 	Names   map[decode.GUID]string
+	Rules   []*check.Rule
 
 	analyzer *flows.Analyzer
 	all      []Observer
@@ -60,6 +62,7 @@ func (c *Capture) Run(ctx context.Context) ([]flow.Finding, error) {
 	c.all = append([]Observer{c.Output}, c.Observers...)
 	c.analyzer = flows.New(flows.Options{
 		Names:     c.Names,
+		Rules:     c.Rules,
 		OnOutcome: toAll(c.all, Observer.Outcome),
 		OnFlow:    toAll(c.all, Observer.Flow),
 		OnFinding: toAll(c.all, Observer.Finding),

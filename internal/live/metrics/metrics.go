@@ -10,8 +10,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
 	"github.com/madcap/madcap/decode"
+	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
-	"github.com/madcap/madcap/flows/rules"
 )
 
 // Metrics is a live.Observer. One goroutine feeds it, and any may scrape it.
@@ -38,8 +38,8 @@ type standing struct {
 	count    int
 }
 
-// New returns metrics that are all zero.
-func New() *Metrics {
+// New returns metrics that are all zero, with a series for each rule.
+func New(rules []*check.Rule) *Metrics {
 	counters := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
@@ -65,19 +65,19 @@ func New() *Metrics {
 	}
 	m.registry.MustRegister(m.frames, m.mads, m.flows, m.occurrences, m.findings, m.dropped, m.connectTime, m.saLatency,
 		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	m.startAtZero()
+	m.startAtZero(rules)
 	return m
 }
 
 // startAtZero makes the series that alerts use: increase() misses the first step of a new one.
-func (m *Metrics) startAtZero() {
+func (m *Metrics) startAtZero(rules []*check.Rule) {
 	m.Tick(time.Time{}, flow.Summary{})
 	for _, kind := range flow.Kinds() {
 		for _, outcome := range kind.Outcomes() {
 			m.flows.WithLabelValues(string(kind), string(outcome))
 		}
 	}
-	for _, rule := range rules.All() {
+	for _, rule := range rules {
 		for severity := flow.Note; severity <= flow.Error; severity++ {
 			m.occurrences.WithLabelValues(rule.Name, severity.String())
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/madcap/madcap/flows"
 	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/flows/rules"
 	"github.com/madcap/madcap/internal/dev/testenv"
 	"github.com/madcap/madcap/pcaps"
 )
@@ -31,7 +32,7 @@ func scrape(t *testing.T, m *Metrics) string {
 }
 
 func metricsOf(t *testing.T, sample string) *Metrics {
-	m := New()
+	m := New(rules.All())
 	a := flows.New(flows.Options{OnOutcome: m.Outcome, OnFlow: m.Flow, OnFinding: m.Finding})
 	r, err := pcaps.Open(testenv.Sample(t, sample))
 	if err != nil {
@@ -73,7 +74,7 @@ func TestALoopThatRecovers(t *testing.T) {
 }
 
 func TestAFindingThatComesBackIsNotCountedTwice(t *testing.T) {
-	m := New()
+	m := New(rules.All())
 	f := flow.Finding{ID: "cm-retransmit-2", Rule: "cm-retransmit", Severity: flow.Warning, Count: 1}
 	m.Finding(f)
 	f.Withdrawn, f.ReplacedBy = true, "cm-unanswered-1"
@@ -88,7 +89,7 @@ func TestSALatency(t *testing.T) {
 }
 
 func TestAFindingUnderANewIDCountsOnce(t *testing.T) {
-	m := New()
+	m := New(rules.All())
 	f := flow.Finding{ID: "cm-slow-9", Rule: "cm-slow", Severity: flow.Warning, Count: 2}
 	m.Finding(f)
 	gone := f

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
-	"github.com/madcap/madcap/flows/rules"
 	"github.com/madcap/madcap/internal/report"
 	"github.com/madcap/madcap/internal/text"
 )
@@ -16,7 +16,7 @@ import (
 // finding is a finding with all that a reader needs who cannot look up its frames or its rule.
 type finding struct {
 	flow.Finding
-	About  *rules.Rule
+	About  *check.Rule
 	Filter string
 	Cited  []*citedFrame
 	// offences holds the times of Frames.
@@ -38,7 +38,7 @@ func (f *finding) concerns(id flow.ID) bool {
 func (p *page) addFindings(r *renderer, all, chosen []flow.Finding, c *collector) {
 	for _, f := range chosen {
 		p.nameFiles(&f)
-		view := &finding{Finding: f, About: rules.Lookup(f.Rule), Filter: report.WiresharkFilter(&f)}
+		view := &finding{Finding: f, About: p.rules[f.Rule], Filter: report.WiresharkFilter(&f)}
 		for _, frame := range report.CitedFrames(&f) {
 			view.Cited = append(view.Cited, c.cited[frame])
 		}

@@ -7,16 +7,12 @@ import (
 	"embed"
 	"encoding/base64"
 	"html/template"
-	"io"
-	"runtime"
 	"strings"
 
-	"github.com/madcap/madcap/decode"
-	"github.com/madcap/madcap/flows"
+	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/internal/report"
 	"github.com/madcap/madcap/internal/text"
-	"github.com/madcap/madcap/pcaps"
 )
 
 // The bytes that each part of a page may take. With the parts of fixed size they stay under 10 MB.
@@ -37,45 +33,8 @@ var (
 	script string
 )
 
-// Capture is a capture that can be read again: first for the findings, then for the flows to show.
-type Capture struct {
-	Files []File
-	// Read opens the capture and hands it to use.
-	Read  func(use func(*pcaps.Reader) error) error
-	Names map[decode.GUID]string
-}
-
 // File is a piece of a capture. Where a finding gives its Path, the page gives its Name.
 type File struct{ Path, Name string }
-
-// Write analyzes a capture and writes its page, which names the version of madcap. It returns all
-// findings, shown or not.
-func Write(w io.Writer, c Capture, version string) ([]flow.Finding, error) {
-	p := &page{Version: version}
-	var candidates candidates
-	analyzer, err := p.analyze(c, flows.Options{OnFlow: candidates.add})
-	if err != nil {
-		return nil, err
-	}
-	findings, subnet := analyzer.Findings(), analyzer.Fabric()
-	p.describe(c.Files, analyzer.Summary(), findings)
-	shown := chooseFindings(findings)
-	gathered, err := p.gather(c, shown, &candidates)
-	if err != nil {
-		return nil, err
-	}
-
-	r := newRenderer()
-	p.addFindings(r, findings, shown, gathered)
-	p.addFlows(r, gathered, candidates.withRules)
-	p.Timeline = gathered.traffic.draw(p.Findings)
-	p.Fabric = newFabric(r, subnet, p.summary.Duration)
-	if r.err != nil {
-		return nil, r.err
-	}
-	r.linkOnly(p)
-	return findings, r.templates.ExecuteTemplate(w, "page.tmpl", p)
-}
 
 // page is what the templates show.
 type page struct {
@@ -96,41 +55,8 @@ type page struct {
 	Fabric   *fabric
 
 	summary flow.Summary
+	rules   map[string]*check.Rule
 	rename  *strings.Replacer
-}
-
-func (p *page) analyze(c Capture, options flows.Options) (*flows.Analyzer, error) {
-	options.Names = c.Names
-	analyzer := flows.New(options)
-	defer analyzer.Close()
-	return analyzer, c.Read(func(r *pcaps.Reader) error {
-		err := analyzer.Read(r)
-		p.Overlap = len(r.Overlaps()) > 0
-		return err
-	})
-}
-
-// gather reads the capture for the flows to show. That also tells which flows hold the frames that
-// the findings cite; if one of those was not followed, it reads once more.
-func (p *page) gather(c Capture, findings []flow.Finding, from *candidates) (*collector, error) {
-	read := func(chosen map[flow.ID]rank) (*collector, error) {
-		runtime.GC() // or this analyzer would grow beside the remains of the last
-		gathered := newCollector(p.summary, findings, chosen)
-		_, err := p.analyze(c, flows.Options{OnFrame: gathered.add, OnFlow: gathered.end})
-		return gathered, err
-	}
-	gathered, err := read(from.choose(findings, nil))
-	if err != nil {
-		return nil, err
-	}
-	chosen := from.choose(findings, gathered.cited)
-	for id := range chosen {
-		if _, followed := gathered.chosen[id]; !followed {
-			return read(chosen)
-		}
-	}
-	gathered.chosen = chosen
-	return gathered, nil
 }
 
 func (p *page) describe(files []File, s flow.Summary, findings []flow.Finding) {

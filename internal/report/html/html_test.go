@@ -2,6 +2,7 @@ package html
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -11,24 +12,26 @@ import (
 	"time"
 
 	"github.com/madcap/madcap/decode"
+	"github.com/madcap/madcap/flows"
 	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/flows/rules"
 	"github.com/madcap/madcap/internal/dev/scenario"
 	"github.com/madcap/madcap/internal/dev/testenv"
-	"github.com/madcap/madcap/pcaps"
+	"github.com/madcap/madcap/internal/replay"
 )
 
 func write(t testing.TB, path string) (string, []flow.Finding) {
 	t.Helper()
 	var page bytes.Buffer
-	findings, err := Write(&page, Capture{Files: []File{{path, filepath.Base(path)}}, Read: func(use func(*pcaps.Reader) error) error {
-		r, err := pcaps.Open(path)
-		if err != nil {
-			return err
-		}
-		defer r.Close()
-		return use(r)
-	}}, "v1")
+	var b Builder
+	capture := replay.Capture{Paths: []string{path}}
+	a, err := capture.Analyze(flows.Options{OnFlow: b.Consider})
 	if err != nil {
+		t.Fatal(err)
+	}
+	findings := a.Findings()
+	b.SetAnalysis(Analysis{Files: []File{{path, filepath.Base(path)}}, Rules: rules.All(), Summary: a.Summary(), Findings: findings, Fabric: a.Fabric()})
+	if err := errors.Join(capture.Gather(&b), b.Write(&page, "v1")); err != nil {
 		t.Fatal(err)
 	}
 	return page.String(), findings

@@ -1,8 +1,8 @@
 package record
 
 import (
+	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
-	"github.com/madcap/madcap/flows/rules"
 )
 
 // Rules is the result of explain.
@@ -21,7 +21,7 @@ type rule struct {
 }
 
 // NewRules makes the record of some rules.
-func NewRules(all []*rules.Rule) Rules {
+func NewRules(all []*check.Rule) Rules {
 	out := Rules{Schema: Schema}
 	for _, r := range all {
 		out.Rules = append(out.Rules, rule{r.Name, r.Severity, r.Summary, r.Explanation, r.Advice, list(r.Replaces)})

@@ -1,12 +1,12 @@
 package terminal
 
 import (
-	"github.com/madcap/madcap/flows/rules"
+	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/internal/text"
 )
 
 // RuleList writes a line about each rule.
-func (s *Screen) RuleList(list []*rules.Rule) {
+func (s *Screen) RuleList(list []*check.Rule) {
 	t := table{columns: columns("RULE", "SEVERITY", "SUMMARY")}
 	for _, r := range list {
 		t.add(r.Name, r.Severity.String(), r.Summary)
@@ -17,7 +17,7 @@ func (s *Screen) RuleList(list []*rules.Rule) {
 }
 
 // Rules writes what each rule means and what to do.
-func (s *Screen) Rules(list []*rules.Rule) {
+func (s *Screen) Rules(list []*check.Rule) {
 	for i, r := range list {
 		if i > 0 {
 			s.Line("")

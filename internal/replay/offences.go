@@ -1,4 +1,4 @@
-package extract
+package replay
 
 import (
 	"slices"
@@ -16,8 +16,8 @@ type Offences struct {
 }
 
 // Offences reads the capture for the frames at which these rules fire.
-func (c Capture) Offences(rules []string) (*Offences, error) {
-	analyzer, err := c.analyze(flows.Options{})
+func (c *Capture) Offences(rules []string) (*Offences, error) {
+	analyzer, err := c.Analyze(flows.Options{})
 	if err != nil {
 		return nil, err
 	}

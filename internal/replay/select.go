@@ -1,6 +1,4 @@
-// Package extract picks a flow or the proof of a finding out of a capture, and writes it out. It
-// reads the capture several times: what a frame belongs to is only known later.
-package extract
+package replay
 
 import (
 	"fmt"
@@ -11,31 +9,16 @@ import (
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows"
 	"github.com/madcap/madcap/flows/flow"
-	"github.com/madcap/madcap/flows/rules"
 	"github.com/madcap/madcap/internal/report"
 	"github.com/madcap/madcap/internal/text"
 	"github.com/madcap/madcap/pcaps"
 )
 
-// Capture is a capture that can be read again and again.
-type Capture struct {
-	// Read opens it and hands it to use.
-	Read  func(use func(*pcaps.Reader) error) error
-	Names map[decode.GUID]string
-}
-
-func (c Capture) analyze(options flows.Options) (*flows.Analyzer, error) {
-	options.Names = c.Names
-	analyzer := flows.New(options)
-	defer analyzer.Close()
-	return analyzer, c.Read(analyzer.Read)
-}
-
 // Target is a frame or, if its Kind is set, a flow.
 type Target flow.ID
 
-// ParseTarget reads "12", "#12" or "cm-12". The ID of a finding stands for its first frame.
-func ParseTarget(s string) (Target, error) {
+// ParseTarget reads "12", "#12" or "cm-12". The ID of a finding of one of the rules stands for its first frame.
+func ParseTarget(s string, rules []string) (Target, error) {
 	s = strings.TrimSpace(s)
 	if n, err := strconv.ParseUint(strings.TrimPrefix(s, "#"), 10, 64); err == nil && n > 0 {
 		return Target{Frame: pcaps.FrameNumber(n)}, nil
@@ -43,7 +26,7 @@ func ParseTarget(s string) (Target, error) {
 	if id, err := flow.ParseID(s); err == nil && id.Frame > 0 {
 		return Target(id), nil
 	}
-	if rule, frame := report.SplitFindingID(s); frame > 0 && rules.Lookup(rule) != nil {
+	if rule, frame := report.SplitFindingID(s); frame > 0 && slices.Contains(rules, rule) {
 		return Target{Frame: frame}, nil
 	}
 	return Target{}, fmt.Errorf("%q is neither a frame number (they count from 1) nor a flow ID such as cm-12", s)
@@ -51,7 +34,7 @@ func ParseTarget(s string) (Target, error) {
 
 // Selection is some flows of a capture.
 type Selection struct {
-	capture Capture
+	capture *Capture
 	frame   pcaps.FrameNumber // of the target
 	// Flows is empty if the target is a frame that belongs to none. It starts with those of the target.
 	Flows []flow.ID
@@ -85,38 +68,6 @@ func (p partners) complete(ids []flow.ID) []flow.ID {
 	return ids
 }
 
-// originals remembers the flows of the latest MADs, to find the one that a copy repeats.
-type originals map[madIdentity]original
-
-type madIdentity struct {
-	psn       decode.PSN
-	tid       decode.TID
-	method    decode.Method
-	attribute decode.Attribute
-}
-
-type original struct {
-	frame pcaps.FrameNumber
-	flows []flow.ID
-}
-
-// copyReach is how many frames before a copy its original is looked for.
-const copyReach = 10_000
-
-func (o originals) of(step *flow.Step) original {
-	p := step.Packet
-	self := original{step.Frame, flowsOf(step)}
-	if p.Content != decode.ContentMAD {
-		return self
-	}
-	identity := madIdentity{p.BTH.PSN, p.MAD.TID, p.MAD.Method, p.MAD.Attribute}
-	if first, known := o[identity]; known && step.Copy {
-		return first
-	}
-	o[identity] = self
-	return self
-}
-
 func flowsOf(step *flow.Step) (ids []flow.ID) {
 	for _, m := range step.Flows {
 		ids = append(ids, m.ID)
@@ -126,23 +77,25 @@ func flowsOf(step *flow.Step) (ids []flow.ID) {
 
 // Select finds the flow of a target, with the exchange or transfers that go with it. found, which
 // may be nil, is called with the target's frame.
-func (c Capture) Select(t Target, found func(*flow.Step)) (*Selection, error) {
+func (c *Capture) Select(t Target, found func(*flow.Step)) (*Selection, error) {
 	s := &Selection{capture: c, frame: t.Frame}
-	tied, recent := make(partners), make(originals)
-	analyzer, err := c.analyze(flows.Options{OnFrame: func(step *flow.Step) {
+	tied := make(partners)
+	analyzer, err := c.Analyze(flows.Options{OnFrame: func(step *flow.Step) {
 		tied.note(step)
-		if step.Frame > t.Frame || t.Frame-step.Frame > copyReach {
+		if step.Frame != t.Frame {
 			return
 		}
-		if first := recent.of(step); step.Frame == t.Frame {
-			if s.Flows = first.flows; first.frame != step.Frame {
-				s.Original = first.frame
-			}
-			if found != nil {
-				found(step)
-			}
+		s.Flows = flowsOf(step)
+		if step.Packet.Content == decode.ContentMAD {
+			s.Original = step.Original
+		}
+		if found != nil {
+			found(step)
 		}
 	}})
+	if err == nil && s.Original != 0 {
+		_, err = c.AnalyzeUntil(s.Original, flows.Options{OnFrame: func(step *flow.Step) { s.Flows = flowsOf(step) }})
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -160,6 +113,11 @@ func (c Capture) Select(t Target, found func(*flow.Step)) (*Selection, error) {
 	}
 	s.Flows, s.Findings = tied.complete(s.Flows), analyzer.Findings()
 	return s, nil
+}
+
+// Only returns the selection of one of its flows, without findings.
+func (s *Selection) Only(id flow.ID) *Selection {
+	return &Selection{capture: s.capture, Flows: []flow.ID{id}}
 }
 
 // membership returns a frame's place in the selection: in the exchange, if it has two.
@@ -182,7 +140,7 @@ func (s *Selection) Walk(onFrame func(*flow.Step, flow.Membership), onEnd func(*
 		}
 	}
 	var fired []string
-	_, err := s.capture.analyze(flows.Options{
+	_, err := s.capture.Analyze(flows.Options{
 		OnFrame: func(step *flow.Step) {
 			m, selected := s.membership(step)
 			if !selected {

@@ -1,0 +1,90 @@
+// Package replay reads a capture as often as a question takes. An analysis is one pass and forgets
+// each frame, but what a frame belongs to, and whether it matters, is only known later.
+package replay
+
+import (
+	"io"
+	"runtime"
+
+	"github.com/madcap/madcap/decode"
+	"github.com/madcap/madcap/flows"
+	"github.com/madcap/madcap/flows/check"
+	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/pcaps"
+)
+
+// Capture is the files of one capture, and what each analysis of them is given. One with a pipe
+// among its Paths can be read only once, unless Spool is called first.
+type Capture struct {
+	Paths []string
+	Names map[decode.GUID]string
+	Rules []*check.Rule
+	// Watch, which may be nil, is given each reading to run.
+	Watch func(r *pcaps.Reader, read func() error) error
+
+	// Overlaps lists the files that the last reading found to overlap in time.
+	Overlaps []pcaps.Overlap
+}
+
+// Analyze runs the whole capture through a new Analyzer, and closes that.
+func (c *Capture) Analyze(options flows.Options) (*flows.Analyzer, error) {
+	return c.AnalyzeUntil(0, options)
+}
+
+// AnalyzeUntil is Analyze that stops after the frame last, unless that is 0.
+func (c *Capture) AnalyzeUntil(last pcaps.FrameNumber, options flows.Options) (*flows.Analyzer, error) {
+	r, err := pcaps.Open(c.Paths...)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	var source pcaps.Source = r
+	if last != 0 {
+		source = &head{Source: r, last: last}
+	}
+	options.Names, options.Rules = c.Names, c.Rules
+	analyzer := flows.New(options)
+	defer analyzer.Close()
+	read := func() error { return analyzer.ReadSource(source) }
+	if c.Watch != nil {
+		err = c.Watch(r, read)
+	} else {
+		err = read()
+	}
+	c.Overlaps = r.Overlaps()
+	return analyzer, err
+}
+
+// head is the frames of a source up to one.
+type head struct {
+	pcaps.Source
+	last, latest pcaps.FrameNumber
+}
+
+func (h *head) Next(f *pcaps.Frame) error {
+	if h.latest >= h.last {
+		return io.EOF
+	}
+	err := h.Source.Next(f)
+	h.latest = f.Number
+	return err
+}
+
+// Gatherer collects frames and flows, where what one reading finds decides what the next collects.
+type Gatherer interface {
+	// StartReading reports whether another reading is needed, and prepares for it.
+	StartReading() bool
+	AddFrame(*flow.Step)
+	EndFlow(*flow.Flow)
+}
+
+// Gather reads the capture as often as g asks.
+func (c *Capture) Gather(g Gatherer) error {
+	for g.StartReading() {
+		runtime.GC() // or this analyzer would grow beside the remains of the last
+		if _, err := c.Analyze(flows.Options{OnFrame: g.AddFrame, OnFlow: g.EndFlow}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
