@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/madcap/madcap/internal/text"
 	"github.com/madcap/madcap/pcaps"
 )
 
@@ -86,6 +87,15 @@ type RuledOut struct {
 	Cause, Why string
 	// Frames show it. They may be missing where the reason is something that never came.
 	Frames []pcaps.FrameNumber
+}
+
+// String gives the sentence "That host08 is down: it answered a directed route (#935)."
+func (r RuledOut) String() string {
+	sentence := "That " + r.Cause + ": " + r.Why
+	if len(r.Frames) > 0 {
+		sentence += " (" + text.Frames(r.Frames...) + ")"
+	}
+	return sentence + "."
 }
 
 // Table is rows of text under headings.

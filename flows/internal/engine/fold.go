@@ -92,6 +92,9 @@ func (e *Engine) finding(of *group) flow.Finding {
 		evidence = append(evidence, h.Evidence...)
 		finding.Flows = addFlows(finding.Flows, h)
 	}
+	for _, r := range ruledOut {
+		evidence = append(evidence, r.Frames...)
+	}
 	// What comes before the first offence can only be evidence.
 	frames = sortedFrames(frames)
 	offence, _ := slices.BinarySearch(frames, shown[0].At.Frame)

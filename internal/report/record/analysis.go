@@ -66,9 +66,18 @@ type Finding struct {
 	Next       string              `json:"next"`
 	Filter     string              `json:"filter"`
 	Table      *Table              `json:"table"`
+	RuledOut   []ruledOut          `json:"ruled_out"`
 	Withdrawn  bool                `json:"withdrawn,omitzero"`
 	ReplacedBy flow.FindingID      `json:"replaced_by,omitzero"`
 }
+
+type ruledOut struct {
+	Cause  string              `json:"cause"`
+	Why    string              `json:"why"`
+	Frames []pcaps.FrameNumber `json:"frames"`
+}
+
+func (r ruledOut) String() string { return flow.RuledOut(r).String() }
 
 // Table is rows of text under headings.
 type Table struct {
@@ -105,6 +114,7 @@ func NewFinding(f *flow.Finding) Finding {
 		Frames: list(f.Frames), Flows: list(f.Flows), Evidence: list(f.Evidence),
 		Seen: f.Seen, Means: f.Means, Unknown: f.Unknown, Next: f.Next, Filter: report.WiresharkFilter(f),
 		Table: newTable(f.Table), Withdrawn: f.Withdrawn, ReplacedBy: f.ReplacedBy,
+		RuledOut: convert(f.RuledOut, func(r *flow.RuledOut) ruledOut { return ruledOut{r.Cause, r.Why, list(r.Frames)} }),
 	}
 }
 
@@ -122,10 +132,10 @@ func (a Analysis) WriteNDJSON(w io.Writer) error {
 
 // WriteCSV writes one row a finding.
 func (a Analysis) WriteCSV(w io.Writer) error {
-	c := NewCSVWriter(w, "id", "rule", "severity", "title", "count", "at_s", "frames", "flows", "evidence", "seen", "means", "unknown", "next", "filter")
+	c := NewCSVWriter(w, "id", "rule", "severity", "title", "count", "at_s", "frames", "flows", "evidence", "seen", "means", "unknown", "next", "filter", "ruled_out")
 	for _, f := range a.Findings {
 		c.addValues(f.ID, f.Rule, f.Severity, f.Title, f.Count, f.At, spaced(f.Frames), spaced(f.Flows), spaced(f.Evidence),
-			f.Seen, f.Means, f.Unknown, f.Next, f.Filter)
+			f.Seen, f.Means, f.Unknown, f.Next, f.Filter, spaced(f.RuledOut))
 	}
 	return c.Close()
 }

@@ -92,6 +92,12 @@ func (s *Screen) Finding(f *flow.Finding) {
 	if f.Table != nil {
 		s.foldedTable(bodyIndent+bodyIndent, f.Table)
 	}
+	if len(f.RuledOut) > 0 {
+		s.Line(bodyIndent + "Ruled out")
+	}
+	for _, r := range f.RuledOut {
+		part("", r.String())
+	}
 	part("Means", f.Means)
 	part("Unknown", f.Unknown)
 	part("Next", setOffCommands(f.Next, min(s.Width, proseWidth)-len(bodyIndent)-labelWidth))

@@ -1,0 +1,124 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/madcap/madcap/flows/check"
+	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/flows/internal/fact"
+	"github.com/madcap/madcap/pcaps"
+)
+
+// victim is a hit with a symptom, as the built-in causes see it.
+type victim struct {
+	*check.Hit
+	*fact.View
+	// from waited for to, or was refused by it.
+	from, to fact.Party
+	// flow is nil for a queue pair whose connection was not captured.
+	flow *fact.Flow
+}
+
+func victimOf(h *check.Hit, capture check.Capture) victim {
+	v := victim{Hit: h, View: view(capture)}
+	if h.Case != nil {
+		v.flow = facts(h.Case)
+		v.from, v.to = v.flow.Parties[h.Side], v.flow.Parties[h.Side.Other()]
+	} else if qp, ok := h.Event.(*fact.LoneQP); ok {
+		v.from, v.to = qp.Src, qp.Dst
+	}
+	return v
+}
+
+// newCause makes a cause from functions of a victim.
+func newCause(likelihood int, test func(victim) check.Verdict, describe func(victim) (claim, next string), of ...check.Symptom) *check.Cause {
+	return &check.Cause{
+		Of: of, Likelihood: likelihood,
+		Test:     func(h *check.Hit, c check.Capture) check.Verdict { return test(victimOf(h, c)) },
+		Describe: func(h *check.Hit, c check.Capture) (string, string) { return describe(victimOf(h, c)) },
+	}
+}
+
+// The verdicts that need no reason.
+var (
+	impossible = check.Verdict{Standing: check.Impossible}
+	undecided  = check.Verdict{Standing: check.Open}
+)
+
+func openIf(possible bool) check.Verdict {
+	if possible {
+		return undecided
+	}
+	return impossible
+}
+
+func ruledOut(why string, at ...pcaps.Mark) check.Verdict {
+	return check.Verdict{Standing: check.RuledOut, Why: why, Frames: framesOf(at...)}
+}
+
+// proven moves the victim to the finding with that subject. With a nil subject it stays with its symptom.
+func proven(subject any, why string, at ...pcaps.Mark) check.Verdict {
+	return check.Verdict{Standing: check.Proven, Subject: subject, Why: why, Frames: framesOf(at...)}
+}
+
+func framesOf(marks ...pcaps.Mark) (frames []pcaps.FrameNumber) {
+	for _, m := range marks {
+		frames = append(frames, m.Frame)
+	}
+	return frames
+}
+
+// native reports whether the victim's packets went over InfiniBand.
+func (v victim) native() bool { return v.end(v.to, v.Side.Other()).LID != 0 }
+
+// exchange returns the request that failed, or nil.
+func (v victim) exchange() *flow.Exchange {
+	if v.flow == nil {
+		return nil
+	}
+	return v.flow.Exchange
+}
+
+// connection returns the connection or lookup that failed, or nil.
+func (v victim) connection() *flow.Connection {
+	if v.flow == nil {
+		return nil
+	}
+	return v.flow.Connection
+}
+
+// sender and peer name the two ends within a sentence.
+func (v victim) sender() string { return inline(v.end(v.from, v.Side)) }
+func (v victim) peer() string   { return inline(v.end(v.to, v.Side.Other())) }
+
+func (v victim) end(p fact.Party, side flow.Side) flow.Endpoint {
+	if v.flow != nil {
+		return v.flow.End(side)
+	}
+	return endpoint(v.View, p)
+}
+
+// suspicion words the causes that the capture leaves open, and the steps that tell them apart.
+func suspicion(suspects []check.Suspect) (means, next string) {
+	const mostSteps = 2
+	var claims, steps []string
+	for _, s := range suspects {
+		claims = append(claims, s.Claim)
+		if s.Next != "" && len(steps) < mostSteps && !slices.Contains(steps, s.Next) {
+			steps = append(steps, s.Next)
+		}
+	}
+	switch {
+	case len(suspects) == 0:
+		return "The capture rules out the usual causes.", "Capture at both ends, and run `madcap compare`."
+	case suspects[0].Standing == check.Proven:
+		s := suspects[0]
+		means = "The cause is that " + s.Claim + when(s.Why != "", ": %s", s.Why) + when(s.Frames != nil, " (%s)", citeAll(s.Frames...)) + "."
+	case len(suspects) == 1:
+		means = "Likely " + claims[0] + "."
+	default:
+		means = "Likeliest first: " + strings.Join(claims[:len(claims)-1], "; ") + "; or " + claims[len(claims)-1] + "."
+	}
+	return means, sentences(steps...)
+}
