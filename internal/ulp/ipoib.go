@@ -8,7 +8,8 @@ import (
 
 // ipoib is IPoIB's connected mode, after Linux's drivers/infiniband/ulp/ipoib/ipoib_cm.c.
 var ipoib = protocol{
-	name:      "IPoIB connected mode",
+	name: "IPoIB connected mode", kernel: true,
+	listen:    "check that the IPoIB interface is up, and that /sys/class/net/*/mode says connected",
 	recognize: func(r Request) bool { _, ok := ipoibQPN(r.Service); return ok },
 	request:   func(r Request) []Field { return ipoibFields(r.Data) }, reply: ipoibFields,
 }

@@ -2,7 +2,8 @@ package ulp
 
 // iser is iSCSI over RDMA, after Linux's include/scsi/iser.h. Its targets refuse without data.
 var iser = protocol{
-	name: "iSER", port: 3260,
+	name: "iSER", port: 3260, kernel: true,
+	listen:  "turn iSER on for the target's portal, which may be TCP only: `enable_iser true` on the portal in targetcli",
 	request: func(r Request) []Field { return iserFields(r.Data) }, reply: iserFields,
 }
 

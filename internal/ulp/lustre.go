@@ -8,7 +8,8 @@ import (
 
 // lustre is Lustre's o2iblnd, after lnet/klnds/o2iblnd/o2iblnd-idl.h.
 var lustre = protocol{
-	name: "Lustre", port: 987, marked: true,
+	name: "Lustre", port: 987, marked: true, kernel: true,
+	listen:    "bring LNet up on that interface, and check with `lctl list_nids` that it has an o2ib NID",
 	recognize: func(r Request) bool { return lustreOrder(r.Data) != nil },
 	request:   func(r Request) []Field { return lustreFields(r.Data) }, reply: lustreFields, refusal: lustreRefusal,
 }
@@ -69,8 +70,8 @@ var lustreCauses = map[uint8]cause{
 	lustreNoResources: {"no resources", "Read the refusing node's kernel log: it could not set up the connection."},
 	lustreFatal:       {"fatal error", "Read the refusing node's kernel log, and check the NID and network name with lctl list_nids."},
 	lustreVersion:     {"version mismatch", "Compare the Lustre versions of the two nodes."},
-	lustreStale:       {"stale incarnation", "The refusing node restarted LNet. If this repeats, check whether two nodes share its NID."},
-	lustreFragments:   {"fragment count mismatch", "Give ko2iblnd the same map_on_demand on both nodes."},
+	lustreStale:       {"stale incarnation", "One of the two nodes restarted LNet. If this repeats, check whether two nodes share a NID."},
+	lustreFragments:   {"fragment count mismatch", "Compare the Lustre versions and page sizes of the two nodes, which set the fragment count."},
 	lustreQueueDepth:  {"queue depth mismatch", "Give ko2iblnd the same peer_credits on both nodes."},
 	lustreBadService:  {"invalid service ID", "Give ko2iblnd the same service port on both nodes."},
 	lustreEarly:       {"not ready yet", "Wait until LNet is up on the refusing node."},

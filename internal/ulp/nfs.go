@@ -4,7 +4,8 @@ import "encoding/binary"
 
 // nfs is RPC over RDMA, after Linux's include/linux/sunrpc/rpc_rdma.h. Its private data is optional.
 var nfs = protocol{
-	name: "NFS/RDMA", port: 20049, marked: true,
+	name: "NFS/RDMA", port: 20049, marked: true, kernel: true,
+	listen:    "have nfsd listen for RDMA: set rdma=y under [nfsd] in /etc/nfs.conf and restart it, or run `rpc.nfsd --rdma=20049`",
 	recognize: func(r Request) bool { return hasNFSMagic(r.Data) },
 	request:   func(r Request) []Field { return nfsFields(r.Data) }, reply: nfsFields,
 }

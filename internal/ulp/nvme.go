@@ -7,7 +7,8 @@ import (
 
 // nvme is NVMe over Fabrics, after Linux's include/linux/nvme-rdma.h.
 var nvme = protocol{
-	name: "NVMe-oF", port: 4420,
+	name: "NVMe-oF", port: 4420, kernel: true,
+	listen:    "check that the target has an rdma port with that address and a subsystem linked to it: see /sys/kernel/config/nvmet/ports, or SPDK's listeners",
 	recognize: looksLikeNVMe, request: nvmeRequestFields, reply: nvmeReplyFields, refusal: nvmeRefusal,
 }
 
@@ -78,6 +79,7 @@ const (
 const (
 	nvmeSameProtocol = "Check that the client is an NVMe-oF host and dials the right port."
 	nvmeSmallerQueue = "Connect with a smaller queue (nvme connect --queue-size), or raise the target's limit."
+	nvmeAdminQueue   = "The size of the admin queue is fixed in the host's driver, and Linux's target takes at most 32 entries. Compare the versions of the host and the target."
 	nvmeReadDepth    = "Compare the RDMA read depths of the two adapters (max_qp_rd_atom and max_qp_init_rd_atom in ibv_devinfo -v) with what the target needs."
 )
 
@@ -106,6 +108,9 @@ func nvmeRefusal(r Request, data []byte) Refusal {
 	if q, ok := readNVMeRequest(r.Data); ok {
 		if q.format == 0 && !allZero(r.Data) {
 			what = q.queueName()
+		}
+		if q.queue == 0 && why.advice == nvmeSmallerQueue {
+			why.advice = nvmeAdminQueue
 		}
 		asked = map[uint16]string{
 			nvmeBadFormat:      fmt.Sprint("format ", q.format),

@@ -4,11 +4,9 @@ import "github.com/madcap/madcap/decode"
 
 // wellKnownPorts names the services whose private data is not opened up.
 var wellKnownPorts = map[uint16]string{
-	445:   "SMB Direct",
-	5445:  "SMB Direct",
-	5640:  "9P",
-	16385: "RDS",
-	18634: "RDS",
+	445:  "SMB Direct",
+	5445: "SMB Direct",
+	5640: "9P",
 }
 
 func tcpPort(service decode.ServiceID) (port uint16, ok bool) {

@@ -7,7 +7,8 @@ import (
 
 // srp is the SCSI RDMA Protocol, after Linux's include/scsi/srp.h. Each target picks its service ID.
 var srp = protocol{
-	name: "SRP", marked: true,
+	name: "SRP", marked: true, kernel: true,
+	listen:    "check that ib_srpt is loaded, and for a login over RDMA-CM that /sys/kernel/config/target/srpt/discovery_auth/rdma_cm_port holds that port",
 	recognize: func(r Request) bool { _, ok := readSRPLogin(r); return ok },
 	request:   srpRequestFields, reply: srpReplyFields, refusal: srpRefusal,
 }
@@ -66,7 +67,7 @@ const srpUnitTooLarge = 0x10002
 var srpCauses = map[uint32]cause{
 	0x10000:         {"cannot open the channel", "Read the target's log for the reason."},
 	0x10001:         {"no resources", "Read the target's log: it could not set up the channel, or its port is not enabled."},
-	srpUnitTooLarge: {"information unit too large", "Lower the initiator's max_it_iu_size or cmd_sg_entries, or raise the target's srp_max_req_size."},
+	srpUnitTooLarge: {"information unit too large", "Log in with a smaller max_it_iu_size, or raise the target's srp_max_req_size."},
 	0x10003:         {"cannot associate the channel", "Check the id_ext and ioc_guid that the initiator was given against the target's."},
 	0x10004:         {"unsupported descriptor format", "Check which buffer formats the target takes."},
 	0x10005:         {"multichannel not supported", "Load ib_srp with ch_count=1."},

@@ -42,6 +42,9 @@ type Refusal struct {
 	Known bool
 	// Race says that both sides dialled at once.
 	Race bool
+	// MaybeRace says that the protocol gives this code for that and for real faults alike. It is a race
+	// if the refuser was dialling too.
+	MaybeRace bool
 	// Negotiation says that the refusal is normal if a success follows.
 	Negotiation bool
 }
@@ -51,6 +54,9 @@ type Refusal struct {
 type protocol struct {
 	name string
 	port uint16 // in the TCP port space; 0 if there is no usual one
+	// kernel says that the listener is in the kernel, as with the usual server. listen is how to start it.
+	kernel bool
+	listen string
 	// recognize tells the protocol from a REQ, on any port.
 	recognize func(Request) bool
 	// marked says that replies and refusals carry a mark, so that they can be read without the REQ.
@@ -61,7 +67,7 @@ type protocol struct {
 }
 
 // protocols is in the order of how sure recognize is.
-var protocols = []*protocol{&ipoib, &lustre, &nfs, &srp, &nvme, &iser}
+var protocols = []*protocol{&ipoib, &lustre, &nfs, &rtrs, &srp, &nvme, &libfabric, &rds, &iser}
 
 // identify goes by content first, since any service can be moved to any port.
 func identify(r Request) *protocol {
@@ -84,7 +90,7 @@ func candidates(r Request) []*protocol {
 		return []*protocol{p}
 	}
 	if r.Data != nil {
-		return nil
+		return []*protocol{&libfabric} // whose REQ differs between releases, unlike its refusals
 	}
 	return slices.DeleteFunc(slices.Clone(protocols), func(p *protocol) bool { return !p.marked })
 }
@@ -96,6 +102,22 @@ func Name(r Request) string {
 	}
 	port, _ := tcpPort(r.Service)
 	return wellKnownPorts[port]
+}
+
+// Listener is what is known of the service that a REQ is for.
+type Listener struct {
+	// InKernel says that it runs in the kernel, which has no listen backlog to fill.
+	InKernel bool
+	// Fix is what to do on the server if nothing listens (reason 8), to follow "On host07, ". It may be empty.
+	Fix string
+}
+
+// ListenerOf returns the zero value for an unknown protocol.
+func ListenerOf(r Request) Listener {
+	if p := identify(r); p != nil {
+		return Listener{InKernel: p.kernel, Fix: p.listen}
+	}
+	return Listener{}
 }
 
 // Service names what a REQ wants to reach, such as "port 4420 (NVMe-oF)".

@@ -74,6 +74,17 @@ var requests = []struct {
 	{onPort(987, lustreLittle), "port 987 (Lustre)", lustreWords},
 	{onPort(4420, lustreBig), "port 4420 (Lustre)", lustreWords},
 	{ipoibRequest, "IPoIB connected mode, QPN 0x48", "datagram QPN=0x49; receive buffer=65524 bytes"},
+	{onPort(18634, "c0000201 c0000202 03010003"), "port 18634 (RDS)", "source=192.0.2.1; destination=192.0.2.2; version=3.1; type of service=0; flow control=no"},
+	{
+		onPort(16385, "20010db8000000000300000300000001 20010db8000000000000000000000002 04010003"), "port 16385 (RDS)",
+		"source=2001:db8::300:3:0:1; destination=2001:db8::2; version=4.1; type of service=0; flow control=no",
+	},
+	{
+		onPort(1234, "0000bd1b 00020100 02000100"+srpPorts+"01"), "port 1234 (RTRS)",
+		"version=2.0; connection=2 of 2; attempt=1; path=00000000000000010002c90300000011; session=00000000000000020002c90300000022; first of its session=yes",
+	},
+	{onPort(1234, ""), "port 1234 (RDMA CM, TCP port space)", ""},
+	{onPort(40001, "18 01020403 419c0000 00400000"), "port 40001 (libfabric)", "protocol versions=control 4, operations 3; requester's own port=40001; largest eager message=16384 bytes"},
 	{onPort(5445, ""), "port 5445 (SMB Direct)", ""},
 	{onPort(7471, ""), "port 7471 (RDMA CM, TCP port space)", ""},
 	{onPort(0, ""), "port 0 (RDMA CM, TCP port space)", ""},
@@ -109,6 +120,7 @@ func TestReplies(t *testing.T) {
 		{Request{}, lustreBig, lustreWords},
 		{onPort(20049, ""), "f6ab0e18 01 00 00 ff", "version=1; remote invalidation=no; inline send size=1024 bytes; inline receive size=262144 bytes"},
 		{ipoibRequest, "00000048 00001000", "datagram QPN=0x48; receive buffer=4096 bytes"},
+		{Request{}, "bd1b0002 00001000 00f00100 00100000 02", "version=2.0; queue depth=16; largest I/O=126976 bytes; largest header=4096 bytes"},
 		{onPort(7471, ""), "", ""},
 	} {
 		if got := joined(ReplyFields(test.request, padded(196, test.data))); got != test.want {
@@ -127,6 +139,12 @@ var refusals = []struct {
 	{onPort(4420, nvmeIO), "0000 0400", Refusal{Words: "NVMe-oF I/O queue 3 refused: invalid host send queue size; the REQ asked for 128 entries", Known: true}},
 	{onPort(4420, "0700"), "0000 0200", Refusal{Words: "NVMe-oF connection refused: invalid record format; the REQ asked for format 7", Known: true}},
 	{Request{Service: onPort(4420, "").Service}, "0000 0600", Refusal{Words: "NVMe-oF connection refused: no resources", Known: true}},
+	{onPort(18634, ""), "01", Refusal{Words: "RDS connection refused, as it is when both sides dial at once or their versions differ", Known: true, MaybeRace: true}},
+	{onPort(7471, ""), "01", Refusal{Words: "hex 01"}},
+	{Request{}, "bd1b0002 faff", Refusal{Words: "RTRS connection refused: the server does not know the session (ENXIO)", Known: true}},
+	{onPort(40001, "1001"), "020102", Refusal{Words: "libfabric connection refused: both sides dialled at once", Known: true, Race: true, Negotiation: true}},
+	{onPort(40001, "1001"), "020101", Refusal{Words: "libfabric connection refused", Known: true}},
+	{onPort(40001, "1001"), "02010207", Refusal{Words: "hex 02010207"}},
 	{onPort(4420, nvmeAdmin), "0000 6300", Refusal{Words: "hex 000063"}},
 	{onPort(4420, nvmeAdmin), "", Refusal{}},
 	{Request{}, "0000 0800", Refusal{Words: "hex 000008"}},
@@ -198,5 +216,21 @@ func TestAProtocolNeedsNoReaders(t *testing.T) {
 	r := Request{Data: []byte("hello")}
 	if Name(r) != "bare" || len(RequestFields(r)) == 0 || len(ReplyFields(r, r.Data)) == 0 || Refused(r, r.Data).Words == "" {
 		t.Error("its data is not shown as it is")
+	}
+}
+
+func TestAdviceFitsTheQueue(t *testing.T) {
+	for request, want := range map[string]bool{nvmeAdmin: false, nvmeIO: true} {
+		if advice := Refused(onPort(4420, request), padded(148, "0000 0400")).Advice; strings.Contains(advice, "--queue-size") != want {
+			t.Errorf("REQ %s: %s", request, advice)
+		}
+	}
+}
+
+func TestListeners(t *testing.T) {
+	for port, want := range map[uint16]Listener{20049: {true, "nfsd"}, 3260: {true, "portal"}, 18634: {true, "rds_rdma"}, 987: {true, "LNet"}, 7471: {}} {
+		if got := ListenerOf(onPort(port, "")); got.InKernel != want.InKernel || !strings.Contains(got.Fix, want.Fix) {
+			t.Errorf("port %d: %+v", port, got)
+		}
 	}
 }
