@@ -20,21 +20,47 @@ const (
 
 // The attributes of subnet management that have a layer.
 const (
-	AttrNodeDescription Attribute = 0x10
-	AttrNodeInfo        Attribute = 0x11
-	AttrSwitchInfo      Attribute = 0x12
-	AttrPortInfo        Attribute = 0x15
-	AttrSMInfo          Attribute = 0x20
+	AttrNodeDescription          Attribute = 0x10
+	AttrNodeInfo                 Attribute = 0x11
+	AttrSwitchInfo               Attribute = 0x12
+	AttrGUIDInfo                 Attribute = 0x14
+	AttrPortInfo                 Attribute = 0x15
+	AttrPKeyTable                Attribute = 0x16
+	AttrSLtoVLTable              Attribute = 0x17
+	AttrVLArbitrationTable       Attribute = 0x18
+	AttrLinearForwardingTable    Attribute = 0x19
+	AttrMulticastForwardingTable Attribute = 0x1b
+	AttrSMInfo                   Attribute = 0x20
+	AttrMlnxExtendedPortInfo     Attribute = 0xff90
 )
 
 // The SA records that have a layer.
 const (
-	AttrNodeRecord     Attribute = 0x11
-	AttrPortInfoRecord Attribute = 0x12
-	AttrSMInfoRecord   Attribute = 0x18
-	AttrLinkRecord     Attribute = 0x20
-	AttrPathRecord     Attribute = 0x35
-	AttrMCMemberRecord Attribute = 0x38
+	AttrNodeRecord                     Attribute = 0x11
+	AttrPortInfoRecord                 Attribute = 0x12
+	AttrSLtoVLTableRecord              Attribute = 0x13
+	AttrSwitchInfoRecord               Attribute = 0x14
+	AttrLinearForwardingTableRecord    Attribute = 0x15
+	AttrMulticastForwardingTableRecord Attribute = 0x17
+	AttrSMInfoRecord                   Attribute = 0x18
+	AttrLinkRecord                     Attribute = 0x20
+	AttrGUIDInfoRecord                 Attribute = 0x30
+	AttrServiceRecord                  Attribute = 0x31
+	AttrPKeyTableRecord                Attribute = 0x33
+	AttrPathRecord                     Attribute = 0x35
+	AttrVLArbitrationTableRecord       Attribute = 0x36
+	AttrMCMemberRecord                 Attribute = 0x38
+	AttrMultiPathRecord                Attribute = 0x3a
+	AttrServiceAssociationRecord       Attribute = 0x3b
+	AttrInformInfoRecord               Attribute = 0xf3
+)
+
+// The attributes of PerfMgt that have a layer.
+const (
+	AttrPortCounters           Attribute = 0x12
+	AttrPortRcvErrorDetails    Attribute = 0x15
+	AttrPortXmitDiscardDetails Attribute = 0x16
+	AttrPortCountersExtended   Attribute = 0x1d
 )
 
 // The CM messages.

@@ -41,6 +41,7 @@ func (b *BTH) NextLayerType() gopacket.LayerType {
 	switch {
 	case b.Opcode.IsUD():
 		return LayerTypeDETH
+	case b.Opcode.IsDC():
 	case b.Opcode.HasAETH():
 		return LayerTypeAETH
 	case b.Opcode.HasRETH():

@@ -21,13 +21,16 @@ const (
 	ClassSubnetDirected Class = 0x81
 )
 
-const firstOUIClass, lastOUIClass Class = 0x30, 0x4f
+const (
+	firstVendorClass, lastVendorClass Class = 0x09, 0x0f
+	firstOUIClass, lastOUIClass       Class = 0x30, 0x4f
+)
 
 func (c Class) String() string {
 	switch {
 	case classes[c].name != "":
 		return classes[c].name
-	case c.HasOUI() || c >= 0x09 && c <= 0x0f:
+	case c.HasOUI() || c >= firstVendorClass && c <= lastVendorClass:
 		return fmt.Sprintf("Vendor 0x%02x", uint8(c))
 	}
 	return fmt.Sprintf("Class 0x%02x", uint8(c))

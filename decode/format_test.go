@@ -1,6 +1,7 @@
 package decode_test
 
 import (
+	"encoding/binary"
 	"encoding/hex"
 	"fmt"
 	"math/bits"
@@ -93,6 +94,11 @@ func (e field) expected(t reflect.Type, data []byte) string {
 	whole := slices.Max(e.offsets) < len(data)
 	run := data[min(e.offsets[0], len(data)):min(e.offsets[0]+len(e.offsets), len(data))]
 	switch kind := t.Kind(); {
+	case kind == reflect.Array && t != reflect.TypeFor[decode.GID]():
+		// A list keeps the entries that are whole.
+		list := make([]byte, t.Size())
+		copy(list, run[:len(run)-len(run)%int(t.Elem().Size())])
+		return hex.EncodeToString(list)
 	case kind == reflect.Slice, whole && (kind == reflect.Array || kind == reflect.Struct):
 		return hex.EncodeToString(run)
 	case !whole:
@@ -116,10 +122,12 @@ func canonical(v reflect.Value) string {
 		return map[bool]string{false: "0", true: "1"}[x]
 	case []byte:
 		return hex.EncodeToString(x)
-	case decode.GID:
-		return hex.EncodeToString(x[:])
 	case netip.Addr:
 		return hex.EncodeToString(x.AsSlice())
+	}
+	if v.Kind() == reflect.Array {
+		b, _ := binary.Append(nil, binary.BigEndian, v.Interface())
+		return hex.EncodeToString(b)
 	}
 	return fmt.Sprint(v.Uint())
 }

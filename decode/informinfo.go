@@ -47,3 +47,17 @@ func (i *InformInfo) String() string {
 	}
 	return fmt.Sprintf("%s %s about %s", verb, what, about)
 }
+
+// InformInfoRecord is the SA's entry for a subscription.
+type InformInfoRecord struct {
+	base
+	Subscriber GID
+	Number     uint16 // tells the subscriptions of one port apart
+	Info       InformInfo
+}
+
+func (i *InformInfoRecord) layout(w wire) int {
+	gid(w, 0, &i.Subscriber)
+	u16(w, 16, &i.Number)
+	return 24 + i.Info.layout(w.from(24))
+}

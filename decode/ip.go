@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"bytes"
 	"encoding/binary"
 
 	"github.com/google/gopacket/layers"
@@ -38,12 +39,27 @@ func (p *Packet) ip(b []byte, depth int) {
 	case layers.IPProtocolGRE:
 		p.gre(b[min(at, len(b)):], depth+1)
 	case layers.IPProtocolTCP:
-		p.other("TCP")
+		p.other(tcpLabel(b[min(at, len(b)):]))
 	case layers.IPProtocolICMPv4, layers.IPProtocolICMPv6:
 		p.other("ICMP")
+		if isNeighborMessage(uint16(layers.EthernetTypeIPv6), b) {
+			p.Payload = b
+		}
 	default:
 		p.other("other IP")
 	}
+}
+
+// tcpLabel knows iWARP by the key that starts an MPA request or reply (RFC 5044).
+func tcpLabel(tcp []byte) string {
+	const offsetAt = 12
+	if len(tcp) > offsetAt {
+		data := tcp[min(4*int(tcp[offsetAt]>>4), len(tcp)):]
+		if bytes.HasPrefix(data, []byte("MPA ID Req Frame")) || bytes.HasPrefix(data, []byte("MPA ID Rep Frame")) {
+			return LabelIWARP
+		}
+	}
+	return "TCP"
 }
 
 func skipIPv6Options(b []byte) (protocol layers.IPProtocol, at int) {

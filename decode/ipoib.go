@@ -129,10 +129,14 @@ type IPoIBInfo struct {
 	DestinationIP netip.Addr
 }
 
+func (p *Packet) isIPoIB() bool {
+	op := p.BTH.Opcode
+	return p.Content == ContentData && (op == OpUDSend || op == OpSendOnly || op == OpSendFirst) && looksLikeIPoIB(p.Payload)
+}
+
 // IPoIB reads the addresses of an IPoIB packet, in datagram or connected mode.
 func (p *Packet) IPoIB() (info IPoIBInfo, ok bool) {
-	op := p.BTH.Opcode
-	if p.Content != ContentData || op != OpUDSend && op != OpSendOnly && op != OpSendFirst || !looksLikeIPoIB(p.Payload) {
+	if !p.isIPoIB() {
 		return info, false
 	}
 	w := wire{b: p.Payload[ipoibLen:]}

@@ -25,15 +25,15 @@ func (p *Packet) link(linkType pcaps.LinkType, b []byte) {
 	case pcaps.LinkEthernet:
 		p.ethernet(b, 0)
 	case pcaps.LinkLinuxSLL:
-		p.cooked(b, 2, 14, 16)
+		p.cooked(b, 2, 6, 14, 16)
 	case pcaps.LinkLinuxSLL2:
-		p.cooked(b, 8, 0, 20)
+		p.cooked(b, 8, 12, 0, 20)
 	case pcaps.LinkRaw, pcaps.LinkIPv4, pcaps.LinkIPv6:
 		p.ip(b, 0)
 	case pcaps.LinkNull, pcaps.LinkLoop:
 		p.ip(b[min(4, len(b)):], 0)
 	case pcaps.LinkIPoIB:
-		p.other(LabelIPoIBInterface)
+		p.ipoibInterface(b)
 	default:
 		p.undecoded(LabelUnknownLinkType)
 	}
@@ -44,6 +44,18 @@ const (
 	LabelIPoIBInterface  = "from an IPoIB interface"
 	LabelUnknownLinkType = "unsupported link type"
 )
+
+// LabelIWARP is the Packet.Label of the two TCP segments that open an iWARP connection.
+const LabelIWARP = "iWARP"
+
+// ipoibInterface reads a frame that starts with 40 bytes of addresses, and then an IPoIB header.
+func (p *Packet) ipoibInterface(b []byte) {
+	const headerAt = 40
+	p.other(LabelIPoIBInterface)
+	if len(b) > headerAt+ipoibLen && isNeighborMessage(binary.BigEndian.Uint16(b[headerAt:]), b[headerAt+ipoibLen:]) {
+		p.Payload = b[headerAt+ipoibLen:]
+	}
+}
 
 func (p *Packet) erf(b []byte) {
 	var erf ERF
@@ -85,14 +97,19 @@ func isMislabelledEthernet(b []byte, wireLength int) bool {
 	return false
 }
 
-func (p *Packet) cooked(b []byte, hardwareAt, protocolAt, size int) {
+func (p *Packet) cooked(b []byte, hardwareAt, sourceAt, protocolAt, size int) {
 	if len(b) < size {
 		p.undecoded(cutInHeaders)
 		return
 	}
+	const arpEthernet = 1
+	hardware := binary.BigEndian.Uint16(b[hardwareAt:])
+	if hardware == arpEthernet {
+		p.Ethernet.Src = MAC(b[sourceAt:])
+	}
 	p.etherType(binary.BigEndian.Uint16(b[protocolAt:]), b[size:], 0)
-	if p.Content == ContentOther && binary.BigEndian.Uint16(b[hardwareAt:]) == arpInfiniBand {
-		p.other(LabelIPoIBInterface)
+	if p.Content == ContentOther && hardware == arpInfiniBand {
+		p.Label = LabelIPoIBInterface
 	}
 }
 
@@ -101,6 +118,7 @@ func (p *Packet) ethernet(b []byte, depth int) {
 		p.undecoded(cutInHeaders)
 		return
 	}
+	p.Ethernet.Dst, p.Ethernet.Src, p.Ethernet.VLAN = MAC(b), MAC(b[6:]), 0
 	p.etherType(binary.BigEndian.Uint16(b[12:]), b[ethernetLen:], depth)
 }
 
@@ -113,6 +131,7 @@ func (p *Packet) etherType(etherType uint16, b []byte, depth int) {
 				p.undecoded(cutInHeaders)
 				return
 			}
+			p.Ethernet.VLAN = binary.BigEndian.Uint16(b) & 0xfff
 			etherType, b = binary.BigEndian.Uint16(b[2:]), b[vlanLen:]
 			continue
 		case layers.EthernetTypeIPv4, layers.EthernetTypeIPv6:
@@ -123,6 +142,7 @@ func (p *Packet) etherType(etherType uint16, b []byte, depth int) {
 			}
 		case layers.EthernetTypeARP:
 			p.other("ARP")
+			p.Payload = b
 		default:
 			p.other("other Ethernet")
 		}

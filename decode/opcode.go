@@ -23,35 +23,54 @@ const (
 	OpReadResponseOnly   Opcode = 0x10
 	OpAcknowledge        Opcode = 0x11
 	OpAtomicAcknowledge  Opcode = 0x12
+	OpFlush              Opcode = 0x1c
+	OpAtomicWrite        Opcode = 0x1d
 	OpUDSend             Opcode = 0x64
 	OpUDSendImmediate    Opcode = 0x65
 )
 
-const opCongestionNotice Opcode = 0x81
-
 // IsRC reports whether the opcode belongs to the reliable connected service.
 func (o Opcode) IsRC() bool { return o < 0x20 }
+
+// IsDC reports whether the opcode belongs to NVIDIA's dynamically connected service. The specification
+// gives these opcodes to the reliable datagram, which no adapter implements.
+func (o Opcode) IsDC() bool { return o>>5 == 2 }
 
 // IsUD reports whether the opcode is a datagram, which has a DETH.
 func (o Opcode) IsUD() bool { return o == OpUDSend || o == OpUDSendImmediate }
 
-// IsResponse reports whether an RC responder sends the opcode.
-func (o Opcode) IsResponse() bool { return o >= OpReadResponseFirst && o <= OpAtomicAcknowledge }
+// IsCNP reports a congestion notification: 0x80 on InfiniBand, and 0x81 on RoCE.
+func (o Opcode) IsCNP() bool { return o&^1 == 0x80 }
 
-// HasAETH reports whether an AETH follows the BTH.
-func (o Opcode) HasAETH() bool { return o.IsResponse() && o != OpReadResponseMiddle }
+// AsRC returns the RC opcode that does what a DC opcode does. Any other opcode stays as it is.
+func (o Opcode) AsRC() Opcode {
+	if o.IsDC() {
+		return o & 0x1f
+	}
+	return o
+}
 
-// HasRETH reports whether an RETH follows the BTH.
+// IsResponse reports whether an RC or DC responder sends the opcode.
+func (o Opcode) IsResponse() bool {
+	op := o.AsRC()
+	return op >= OpReadResponseFirst && op <= OpAtomicAcknowledge
+}
+
+// HasAETH reports whether [Packet.Payload] starts with an AETH.
+func (o Opcode) HasAETH() bool { return o.IsResponse() && o.AsRC() != OpReadResponseMiddle }
+
+// HasRETH reports whether [Packet.Payload] starts with an RETH.
 func (o Opcode) HasRETH() bool {
 	const unreliable = 0x20
-	write := o &^ unreliable
-	return o == OpReadRequest || write == OpWriteFirst || write == OpWriteOnly || write == OpWriteOnlyImmediate
+	op := o.AsRC()
+	write := op &^ unreliable
+	return op == OpReadRequest || op == OpAtomicWrite || write == OpWriteFirst || write == OpWriteOnly || write == OpWriteOnlyImmediate
 }
 
 func (o Opcode) String() string {
 	var operation string
 	switch op := o & 0x1f; {
-	case o == opCongestionNotice:
+	case o.IsCNP():
 		return "CNP"
 	case op < OpWriteFirst, op == 0x16, op == 0x17:
 		operation = "SEND"
@@ -65,8 +84,14 @@ func (o Opcode) String() string {
 		operation = "ACK"
 	case op <= 0x14:
 		operation = "atomic"
+	case o.IsDC() && op == 0x15:
+		operation = "connect or disconnect"
+	case op == OpFlush:
+		operation = "FLUSH"
+	case op == OpAtomicWrite:
+		operation = "ATOMIC WRITE"
 	}
-	service, known := map[Opcode]string{0: "", 1: "UC ", 2: "RD ", 3: "UD ", 5: "XRC "}[o>>5]
+	service, known := map[Opcode]string{0: "", 1: "UC ", 2: "DC ", 3: "UD ", 5: "XRC "}[o>>5]
 	if operation == "" || !known {
 		return fmt.Sprintf("opcode 0x%02x", uint8(o))
 	}

@@ -37,6 +37,12 @@ const (
 	ContentMAD                      // holds a whole MAD header
 )
 
+// Ethernet is the addresses of an Ethernet frame.
+type Ethernet struct {
+	Src, Dst MAC
+	VLAN     uint16 // the ID in the innermost tag, or 0
+}
+
 // Packet is a frame decoded as far as the MAD header. Decode reuses it and allocates nothing.
 // Its layers have their fields, but no contents or payload, the MAD excepted.
 type Packet struct {
@@ -53,12 +59,16 @@ type Packet struct {
 	Global     bool
 	SGID, DGID GID
 
+	// Ethernet is from the innermost Ethernet header, or zero. A Linux cooked capture gives only the source.
+	Ethernet Ethernet
+
 	LRH  LRH // on InfiniBand
 	BTH  BTH
-	DETH DETH // in a datagram
+	DETH DETH // in a datagram, and in a DC request
 	MAD  MAD  // with ContentMAD
 
 	// Payload is what was captured after the BTH, or after the DETH of a datagram, up to the ICRC.
+	// It starts after DC's own headers too, so that a DC packet reads like an RC one.
 	Payload []byte
 	// PayloadLength is the length of the payload on the wire, padding included.
 	PayloadLength int
@@ -75,15 +85,19 @@ type Packet struct {
 // Decode reads a frame of any supported link type. The packet points into the frame's data.
 func (p *Packet) Decode(f *pcaps.Frame) {
 	p.Transport, p.Label, p.Global, p.Cut, p.Dropped, p.copiedAt = NoTransport, "", false, false, 0, 0
+	p.Ethernet = Ethernet{}
 	p.link(f.LinkType, f.Data)
 }
 
-// Detach lets the packet outlive its frame's data. It keeps the whole payload of a MAD, and at most
-// dataBytes of any other. The ICRC can no longer be read, computed or sealed.
+// Detach lets the packet outlive its frame's data. It keeps the whole payload of a MAD, what
+// [Packet.Neighbor] reads, and at most dataBytes of any other. The ICRC can no longer be read, computed or sealed.
 func (p *Packet) Detach(dataBytes int) {
 	switch {
-	case p.Content < ContentData:
-	case p.Content == ContentData:
+	case p.Content == ContentUndecoded:
+	case p.Content != ContentMAD:
+		if p.neighborMessage() != nil {
+			dataBytes = max(dataBytes, neighborMost)
+		}
 		p.Payload = append(p.scratch[:0], p.Payload[:min(len(p.Payload), dataBytes)]...)
 		p.scratch = p.Payload[:cap(p.Payload)]
 	default:
@@ -98,11 +112,14 @@ func (p *Packet) Detach(dataBytes int) {
 	p.covered = nil
 }
 
-func (p *Packet) other(what string) { p.Content, p.Label = ContentOther, what }
+func (p *Packet) other(what string) { p.Content, p.Label, p.Payload = ContentOther, what, nil }
 
 func (p *Packet) undecoded(why string) { p.Content, p.Label = ContentUndecoded, why }
 
-const cutInHeaders = "cut inside the headers"
+const (
+	cutInHeaders = "cut inside the headers"
+	labelRaw     = "raw InfiniBand"
+)
 
 // native reads a packet from its LRH on.
 func (p *Packet) native(b []byte) {
@@ -117,7 +134,7 @@ func (p *Packet) native(b []byte) {
 			p.transport(InfiniBand, b, at+grhLen, 4*int(p.LRH.Words))
 		}
 	default:
-		p.other("raw InfiniBand")
+		p.other(labelRaw)
 	}
 }
 
@@ -128,7 +145,7 @@ func (p *Packet) global(b []byte) (length int, ok bool) {
 	case len(b) < size:
 		p.undecoded(cutInHeaders)
 	case grh.Next != GRHNextBTH:
-		p.other("raw InfiniBand")
+		p.other(labelRaw)
 	default:
 		p.Global, p.SGID, p.DGID = true, grh.SGID, grh.DGID
 		return size + int(grh.PayloadLength), true
@@ -154,8 +171,11 @@ func (p *Packet) transport(t Transport, b []byte, bthAt, length int) {
 		return
 	}
 	p.Content, p.Cut = ContentData, len(b) < p.icrcAt
-	p.Payload, p.PayloadLength = b[at:min(len(b), p.icrcAt)], p.icrcAt-at
-	if p.BTH.Opcode != OpUDSend || p.BTH.DestQP > GeneralQP {
+	if p.BTH.Opcode.IsDC() {
+		at = min(at+p.dcHeaders(w.from(at)), p.icrcAt)
+	}
+	p.Payload, p.PayloadLength = b[min(at, len(b)):min(len(b), p.icrcAt)], p.icrcAt-at
+	if p.BTH.Opcode != OpUDSend || p.BTH.DestQP > GeneralQP && !p.isMADToAnotherQP() {
 		return
 	}
 	switch {
@@ -168,4 +188,25 @@ func (p *Packet) transport(t Transport, b []byte, bthAt, length int) {
 	default:
 		p.undecoded("MAD shorter than its header")
 	}
+}
+
+// isMADToAnotherQP spots an answer to a program that asks from a queue pair of its own, and a
+// redirected request. Only the kernel sends from QP 1, and only a privileged program has its Q_Key.
+func (p *Packet) isMADToAnotherQP() bool {
+	const baseVersion = 1
+	return (p.DETH.SourceQP == GeneralQP || p.DETH.QKey == GeneralQKey) && p.BTH.DestQP != MulticastQP &&
+		p.PayloadLength == MADLen && len(p.Payload) >= MADHeaderLen && p.Payload[0] == baseVersion
+}
+
+// dcHeaders reads what lies between the BTH of a DC packet and the headers that RC has too, and returns
+// its length. NVIDIA publishes no format, so this follows Wireshark's packet-infiniband.c.
+func (p *Packet) dcHeaders(w wire) int {
+	const dcLen, rdethLen = 8, 4
+	switch op := p.BTH.Opcode; {
+	case op.AsRC() == OpAcknowledge:
+		return dcLen
+	case op.IsResponse():
+		return dcLen + rdethLen
+	}
+	return dcLen + rdethLen + p.DETH.layout(w.from(dcLen+rdethLen))
 }

@@ -8,6 +8,7 @@ import (
 	"hash/crc32"
 	"io"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/gopacket"
@@ -150,6 +151,7 @@ func framings() []framing {
 		{"ERSPAN II", eth, gre("1000 88be 00000001 10640001 00000000", v4), decode.RoCEv2, false},
 		{"ERSPAN III", eth, gre("1000 22eb 00000001 20640001 00000000 00008000", v6), decode.RoCEv2, false},
 		{"ERSPAN III with a platform header", eth, gre("1000 22eb 00000001 20640001 00000000 00008001 0c000000 00000000", v4), decode.RoCEv2, false},
+		{"Spectrum's mirror", eth, gre("0000 8949"+strings.Repeat("00", 22), v4), decode.RoCEv2, true},
 		{"the deepest tunnel", eth, deepest, decode.RoCEv2, false},
 	}
 }
@@ -235,7 +237,13 @@ func TestOtherFramesAreNamed(t *testing.T) {
 		{eth, deepGRE, undecoded, "tunnels nested too deeply"},
 		{eth, ethernet("", tagged), undecoded, "too many VLAN tags"},
 		{eth, v4, decode.ContentMAD, ""},
-		{pcaps.LinkInfiniBand, patched(native, 13, "000048"), decode.ContentData, ""},
+		{eth, ipv4(6, "c3624e51 00000000 00000000 6018ffff 00000000 01010101", []byte("MPA ID Req Frame")), other, decode.LabelIWARP},
+		{eth, ipv4(6, "c3624e51 00000000 00000000 f018", nil), other, "TCP"},
+		// To QP 0x48: from QP 1, with QP 1's Q_Key, with neither, and with bytes that are no MAD.
+		{pcaps.LinkInfiniBand, patched(native, 13, "000048 00000000 00000007 00000001"), decode.ContentMAD, ""},
+		{pcaps.LinkInfiniBand, patched(native, 13, "000048 00000000 80010000 00000049"), decode.ContentMAD, ""},
+		{pcaps.LinkInfiniBand, patched(native, 13, "000048 00000000 11111111 00000049"), decode.ContentData, ""},
+		{pcaps.LinkInfiniBand, patched(native, 13, "000048 00000000 80010000 00000049 0800"), decode.ContentData, ""},
 	} {
 		if p.Decode(&pcaps.Frame{LinkType: test.linkType, Data: test.data}); p.Content != test.content || p.Label != test.label {
 			t.Errorf("got content %d %q, want %d %q", p.Content, p.Label, test.content, test.label)
@@ -252,6 +260,27 @@ func TestIPOptionsAreSteppedOver(t *testing.T) {
 	} {
 		if p := packet(pcaps.LinkRaw, slices.Concat(unhex(header), udp)); p.Content != decode.ContentMAD || p.MAD.TID != framedTID {
 			t.Errorf("after %s: %+v", header, p)
+		}
+	}
+}
+
+func TestDCReadsLikeRC(t *testing.T) {
+	const dc = "0000000000000000"
+	for _, test := range []struct {
+		opcode           decode.Opcode
+		headers, payload string
+	}{
+		{0x4a, dc + "00000000 00000000 00000077", "0000000000001000 00000002 00000040"},
+		{0x50, dc + "00000000", "1f000001 aabbccdd"},
+		{0x51, dc, "60000001"},
+		{0x44, "00000000", ""},
+	} {
+		data := scenario.Bytes(&decode.LRH{Next: decode.NextBTH}, &decode.BTH{Opcode: test.opcode}, gopacket.Payload(unhex(test.headers+test.payload)))
+		p := packet(pcaps.LinkInfiniBand, data)
+		op, rc := p.BTH.Opcode, test.opcode&0x1f
+		if p.Content != decode.ContentData || !bytes.Equal(p.Payload, unhex(test.payload)) || p.PayloadLength != len(p.Payload) ||
+			op.AsRC() != rc || op.HasAETH() != rc.HasAETH() || op.HasRETH() != rc.HasRETH() || op.HasRETH() && p.DETH.SourceQP != 0x77 {
+			t.Errorf("%v: %+v", op, p)
 		}
 	}
 }
@@ -344,6 +373,7 @@ func FuzzPacket(f *testing.F) {
 			t.Errorf("content %d has label %q", p.Content, p.Label)
 		}
 		p.IPoIB()
+		p.Neighbor()
 		p.ComputeICRC()
 		if p.Content == decode.ContentMAD {
 			if _, err := p.MAD.Body(); err != nil && len(p.Payload) >= decode.MADLen {

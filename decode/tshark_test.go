@@ -58,6 +58,7 @@ func fromTshark(value string, t reflect.Type) string {
 		if ip, err := netip.ParseAddr(value); err == nil {
 			return hex.EncodeToString(ip.AsSlice())
 		}
+		return strings.ReplaceAll(value, ":", "")
 	default:
 		if n, err := strconv.ParseUint(strings.NewReplacer("True", "1", "False", "0").Replace(value), 0, 64); err == nil {
 			return fmt.Sprint(n)
@@ -86,8 +87,8 @@ func addRandomAttributes(s *scenario.Capture) {
 	a, b, r := s.Port(3, 0x31), s.Port(4, 0x41), seeded()
 	a.GRH = true
 	for _, f := range formats {
-		for _, class := range []decode.Class{decode.ClassSubnet, decode.ClassSA, decode.ClassCM} {
-			for attribute := range decode.Attribute(0x40) {
+		for _, class := range []decode.Class{decode.ClassSubnet, decode.ClassSA, decode.ClassPerf, decode.ClassCM} {
+			for attribute := range decode.Attribute(0x100) {
 				for i := 0; i < 8 && attribute.LayerType(class) == f.layer; i++ {
 					method := map[decode.Class]decode.Method{decode.ClassCM: decode.MethodSend}[class]
 					e := a.Ask(b, class, max(method, decode.MethodSet), attribute, gopacket.Payload(f.random(r)))
@@ -124,6 +125,9 @@ func TestFieldsAgreeWithTshark(t *testing.T) {
 					}
 					compared[e.tshark]++
 					v, name := e.in(layer), fmt.Sprint(f.layer, ".", e.name)
+					if v.Kind() == reflect.Array && v.Type().Name() == "" && v.Type().Elem() != reflect.TypeFor[decode.Secret]() {
+						v = v.Index(0) // tshark gives the first entry of a list
+					}
 					if got, want := canonical(v), fromTshark(theirs[e.tshark], v.Type()); got != want && !wrong[name] {
 						wrong[name] = true
 						t.Errorf("frame %d: %s is %s, but tshark's %s is %s", frame.Number, name, got, e.tshark, want)

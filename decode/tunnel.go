@@ -29,6 +29,7 @@ func (p *Packet) gre(b []byte, depth int) {
 		hasChecksum, hasKey, hasSequence = 0x80, 0x20, 0x10
 		erspan2, erspan2Len              = 0x88be, 8
 		erspan3, erspan3Len              = 0x22eb, 12
+		spectrum, spectrumLen            = 0x8949, 22 // the mirror of NVIDIA's Spectrum switches
 		erspan3PlatformLen               = 8
 	)
 	if len(b) < 4 {
@@ -51,7 +52,10 @@ func (p *Packet) gre(b []byte, depth int) {
 			at += erspan3PlatformLen
 		}
 		p.tunnelled(b, at, depth)
+	case spectrum:
+		p.tunnelled(b, at+spectrumLen, depth)
 	default:
+		p.Ethernet = Ethernet{} // that of the tunnel's ends
 		if depth > MaxTunnelDepth {
 			p.undecoded(tooDeep)
 			return

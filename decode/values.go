@@ -24,6 +24,12 @@ type PKey uint16
 
 func (k PKey) String() string { return fmt.Sprintf("0x%04x", uint16(k)) }
 
+// Partition returns the key without its membership bit.
+func (k PKey) Partition() PKey { return k & 0x7fff }
+
+// IsFull reports full membership. Two limited members cannot talk to each other.
+func (k PKey) IsFull() bool { return k&0x8000 != 0 }
+
 // QKey admits a datagram to a queue pair.
 type QKey uint32
 
@@ -32,7 +38,8 @@ const GeneralQKey QKey = 0x80010000
 
 func (k QKey) String() string { return fmt.Sprintf("0x%08x", uint32(k)) }
 
-// Secret is an M_Key or SM_Key. It prints and marshals as "hidden" unless it is zero: convert it to see it.
+// Secret is a management key, such as an M_Key, SM_Key or CC_Key, or half of a ServiceKey. It prints
+// and marshals as "hidden" unless it is zero: convert it to see it.
 type Secret uint64
 
 func (s Secret) String() string {
@@ -69,18 +76,35 @@ func (m MTU) String() string {
 // Rate is the code of a packet rate.
 type Rate uint8
 
-var rateNames = map[Rate]string{
-	2: "2.5", 3: "10", 4: "30", 5: "5", 6: "20", 7: "40", 8: "60", 9: "80", 10: "120", 11: "14", 12: "56", 13: "112",
-	14: "168", 15: "25", 16: "100", 17: "200", 18: "300", 19: "28", 20: "50", 21: "400", 22: "600", 23: "800",
-	24: "1200",
+var rates = map[Rate]float64{
+	2: 2.5, 3: 10, 4: 30, 5: 5, 6: 20, 7: 40, 8: 60, 9: 80, 10: 120, 11: 14, 12: 56, 13: 112,
+	14: 168, 15: 25, 16: 100, 17: 200, 18: 300, 19: 28, 20: 50, 21: 400, 22: 600, 23: 800, 24: 1200,
 }
 
+// Gbps returns the rate, or 0 for an illegal code. The codes are in no order.
+func (r Rate) Gbps() float64 { return rates[r] }
+
 func (r Rate) String() string {
-	if name, ok := rateNames[r]; ok {
-		return name + " Gb/s"
+	if r.Gbps() == 0 {
+		return fmt.Sprintf("code %d", uint8(r))
 	}
-	return fmt.Sprintf("code %d", uint8(r))
+	return fmt.Sprint(r.Gbps(), " Gb/s")
 }
+
+// Selector says how the SA is to compare an MTU, rate or lifetime.
+type Selector uint8
+
+// The selectors.
+const (
+	SelectGreater Selector = iota
+	SelectLess
+	SelectExactly
+	SelectBest
+)
+
+var selectorNames = map[Selector]string{SelectGreater: "more than", SelectLess: "less than", SelectExactly: "exactly", SelectBest: "best"}
+
+func (s Selector) String() string { return nameOr(selectorNames, s, "selector %d") }
 
 // Timeout is an exponent t that stands for 4.096 µs × 2^t.
 type Timeout uint8

@@ -155,3 +155,24 @@ func cString(w wire, at, size int, v *[]byte) {
 		blob(w, at, size, v)
 	}
 }
+
+// list8, list16 and list64 are rows of values. Those past a cut are zero.
+func list8(w wire, at int, v []uint8) {
+	if field := w.from(at).b; w.write {
+		copy(field, v)
+	} else {
+		clear(v[copy(v, field):])
+	}
+}
+
+func list16[T ~uint16](w wire, at int, v []T) {
+	for i := range v {
+		u16(w, at+2*i, &v[i])
+	}
+}
+
+func list64[T ~uint64](w wire, at int, v []T) {
+	for i := range v {
+		u64(w, at+8*i, &v[i])
+	}
+}

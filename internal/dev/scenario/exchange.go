@@ -92,6 +92,8 @@ func (e *Exchange) send(from, to *Host, mad decode.MAD, body []Layer) pcaps.Fram
 			MKey: e.MKey, DrSLID: decode.PermissiveLID, DrDLID: decode.PermissiveLID,
 			InitialPath: append([]byte{0}, e.Route...), ReturnPath: append([]byte{0}, entered...),
 		}}
+	case mad.Class == decode.ClassPerf:
+		headers = []Layer{&decode.ClassKey{}}
 	case mad.Class.UsesRMPP():
 		headers = []Layer{&decode.RMPP{}, e.classHeader()}
 	}

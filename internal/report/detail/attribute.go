@@ -57,10 +57,14 @@ func addColumn(t *flow.Table, column int, layer fields.Layer) {
 
 // recordColumns lists the fields of each SA record that a table shows. Any other record shows all.
 var recordColumns = map[decode.Attribute][]string{
-	decode.AttrNodeRecord:     {"LID", "Info.Type", "Info.PortGUID", "Description.Text"},
-	decode.AttrPortInfoRecord: {"LID", "Port", "Info.State", "Info.LMC", "Info.MasterSMLID", "Info.WidthActive", "Info.MKey"},
-	decode.AttrPathRecord:     {"SLID", "DLID", "DGID", "PKey", "SL", "MTU", "Rate"},
-	decode.AttrMCMemberRecord: {"MGID", "MLID", "PortGID", "PKey", "MTU", "Rate"},
+	decode.AttrNodeRecord:       {"LID", "Info.Type", "Info.PortGUID", "Description.Text"},
+	decode.AttrPortInfoRecord:   {"LID", "Port", "Info.State", "Info.LMC", "Info.MasterSMLID", "Info.WidthActive", "Info.MKey"},
+	decode.AttrSwitchInfoRecord: {"LID", "Info.LinearTableCap", "Info.LinearTableTop", "Info.MulticastTableTop", "Info.LifeTime"},
+	decode.AttrServiceRecord:    {"ServiceID", "GID", "PKey", "Name"},
+	decode.AttrInformInfoRecord: {"Subscriber", "Info.Trap", "Info.LIDBegin", "Info.LIDEnd", "Info.QPN"},
+	decode.AttrMultiPathRecord:  {"SGIDCount", "DGIDCount", "Paths", "GIDs"},
+	decode.AttrPathRecord:       {"SLID", "DLID", "DGID", "PKey", "SL", "MTU", "Rate"},
+	decode.AttrMCMemberRecord:   {"MGID", "MLID", "PortGID", "PKey", "MTU", "Rate"},
 }
 
 // mostRecords is how many records a report keeps unless All is set.
@@ -69,17 +73,15 @@ const mostRecords = 30
 func (b *Builder) records(t *rmpp.Transfer) Section {
 	s := Section{Title: t.Attribute.Name(t.Class) + "s"}
 	names := recordColumns[t.Attribute]
+	if names == nil {
+		names = fieldNames(t.Attribute.NewLayer(t.Class))
+	}
 	for mark, raw := range t.Records() {
 		if len(s.Rows) == mostRecords && !b.All {
 			s.Omitted++
 			continue
 		}
 		record := b.decodeRecord(t, raw)
-		if names == nil {
-			for _, f := range record.Fields {
-				names = append(names, f.Name)
-			}
-		}
 		row := []string{fmt.Sprint("#", mark.Frame)}
 		for _, name := range names {
 			row = append(row, record.Value(name))
@@ -88,9 +90,20 @@ func (b *Builder) records(t *rmpp.Transfer) Section {
 	}
 	s.Columns = []string{"FRAME"}
 	for _, name := range names {
-		s.Columns = append(s.Columns, strings.TrimSuffix(strings.TrimPrefix(name, "Info."), ".Text"))
+		name = strings.TrimSuffix(name, ".Text")
+		s.Columns = append(s.Columns, name[strings.LastIndexByte(name, '.')+1:])
 	}
 	return s
+}
+
+func fieldNames(record decode.Layer) (names []string) {
+	if record == nil {
+		return []string{"Bytes"}
+	}
+	for f := range decode.Fields(record) {
+		names = append(names, f.Name)
+	}
+	return names
 }
 
 func (b *Builder) decodeRecord(t *rmpp.Transfer, raw []byte) fields.Layer {

@@ -34,7 +34,7 @@ func (l *Layer) Value(name string) string {
 	return ""
 }
 
-// Layers lists every field of a MAD or data packet. M_Key and SM_Key are hidden unless showKeys is set.
+// Layers lists every field of a MAD or data packet. Keys are hidden unless showKeys is set.
 func Layers(step *flow.Step, showKeys bool) []Layer {
 	p := step.Packet
 	if p.Content != decode.ContentMAD && p.Content != decode.ContentData {
@@ -48,7 +48,7 @@ func Layers(step *flow.Step, showKeys bool) []Layer {
 		layers = append(layers, Layer{Name: "Global", Fields: []report.Field{{Name: "SGID", Value: p.SGID.String()}, {Name: "DGID", Value: p.DGID.String()}}})
 	}
 	layers = append(layers, Of(&p.BTH, showKeys))
-	if p.BTH.Opcode.IsUD() {
+	if op := p.BTH.Opcode; op.IsUD() || op.IsDC() && !op.IsResponse() {
 		layers = append(layers, Of(&p.DETH, showKeys))
 	}
 	if p.Content == decode.ContentMAD {
@@ -77,13 +77,21 @@ func Body(step *flow.Step, showKeys bool) []Layer {
 	return layers
 }
 
-// inMAD is Of with what only the MAD header can tell: how much of a path counts.
+// inMAD is Of with what only the MAD header can tell: how much of a path counts, and which LIDs a block of routes is for.
 func inMAD(mad *decode.MAD, layer decode.Layer, showKeys bool) Layer {
 	l := Of(layer, showKeys)
-	if smp, ok := layer.(*decode.DirectedSMP); ok {
-		back := decode.DirectedSMP{InitialPath: smp.ReturnPath}
-		l.set("InitialPath", smp.Route(mad.HopCount()).String())
+	switch layer := layer.(type) {
+	case *decode.DirectedSMP:
+		back := decode.DirectedSMP{InitialPath: layer.ReturnPath}
+		l.set("InitialPath", layer.Route(mad.HopCount()).String())
 		l.set("ReturnPath", back.Route(mad.HopCount()).String())
+	case *decode.LinearForwardingTable:
+		if mad.Method != decode.MethodGet {
+			l.set("Ports", orNone(routes(layer, uint16(mad.Modifier))))
+		}
+	case *decode.MulticastForwardingTable:
+		position, block := decode.MulticastBlock(mad.Modifier)
+		l.set("Masks", orNone(groupRoutes(layer, position, block)))
 	}
 	return l
 }
@@ -93,8 +101,11 @@ func Data(b []byte) Layer {
 	return Layer{Name: "Data", Fields: []report.Field{{Name: "Bytes", Value: Bytes(b)}}}
 }
 
+// set replaces the value of a field, unless it is part of a struct that is all zero.
 func (l *Layer) set(name, value string) {
-	l.Fields[slices.IndexFunc(l.Fields, func(f report.Field) bool { return f.Name == name })].Value = value
+	if i := slices.IndexFunc(l.Fields, func(f report.Field) bool { return f.Name == name }); i >= 0 {
+		l.Fields[i].Value = value
+	}
 }
 
 // dropUncaptured drops the fields that lie past the cut, where they read as zero. They are those
@@ -157,15 +168,20 @@ func Of(layer decode.Layer, showKeys bool) Layer {
 	case *decode.NodeDescription:
 		l.set("Text", text.Printable(string(layer.Text)))
 	case *decode.NodeRecord:
-		if layer.Description.Text != nil {
-			l.set("Description.Text", text.Printable(string(layer.Description.Text)))
+		l.set("Description.Text", text.Printable(string(layer.Description.Text)))
+	case *decode.ServiceRecord:
+		l.set("Name", text.Printable(string(layer.Name)))
+	case *decode.Notice:
+		if int(layer.Type) < len(noticeTypes) {
+			l.set("Type", noticeTypes[layer.Type])
 		}
+	case *decode.LinearForwardingTableRecord:
+		l.set("Table.Ports", orNone(routes(&layer.Table, layer.Block)))
+	case *decode.MulticastForwardingTableRecord:
+		l.set("Table.Masks", orNone(groupRoutes(&layer.Table, layer.Position, layer.Block)))
 	}
 	return l
 }
-
-// inHex lists the plain integers that people read in hex.
-var inHex = []string{"CapabilityMask", "DeviceID", "VendorID", "Revision", "OUI", "ECEVendor", "Address", "RKey", "Key", "Modifier", "ClassSpecific"}
 
 // list gives a nested struct that is all zero, such as an alternate path, as one field.
 func list(layer decode.Layer, showKeys bool) (fields []report.Field) {
@@ -185,25 +201,6 @@ func list(layer decode.Layer, showKeys bool) (fields []report.Field) {
 		}
 	}
 	return fields
-}
-
-// Words gives the value of the field with that name as people read it.
-func Words(name string, value any, showKeys bool) string {
-	switch x := value.(type) {
-	case decode.Secret:
-		if showKeys {
-			return fmt.Sprintf("0x%016x", uint64(x))
-		}
-		return x.String()
-	case []byte:
-		return Bytes(x)
-	case fmt.Stringer:
-		return x.String()
-	}
-	if slices.Contains(inHex, name[strings.LastIndexByte(name, '.')+1:]) {
-		return fmt.Sprintf("%#x", value)
-	}
-	return fmt.Sprint(value)
 }
 
 // Bytes gives bytes without their trailing zeros: as quoted text if they are that, or else in hex.

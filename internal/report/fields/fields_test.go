@@ -25,8 +25,11 @@ func TestMessagesInWords(t *testing.T) {
 	for frame, want := range map[pcaps.FrameNumber]string{
 		c.REQ():                              " to port 4420 (NVMe-oF)",
 		c.REJ(decode.RejectInvalidServiceID): "REJ: reason 8, invalid service ID",
-		host.Trap(sm, decode.Notice{Trap: decode.TrapLinkChange, LID: 5}).Request():        "SMP Trap(Notice): trap 128, link state change at LID 5",
-		host.AskSA(sm, decode.MethodSet, decode.AttrInformInfo, 0, subscription).Request(): `subscribe to "port out of service" about all ports`,
+		host.Trap(sm, decode.Notice{Trap: decode.TrapLinkChange, LID: 5}).Request():                                                                           "SMP Trap(Notice): trap 128, link state change at LID 5",
+		host.AskSA(sm, decode.MethodSet, decode.AttrInformInfo, 0, subscription).Request():                                                                    `subscribe to "port out of service" about all ports`,
+		sm.Ask(host, decode.ClassPerf, decode.MethodGet, decode.AttrPortCounters).Answer(&decode.PortCounters{PortSelect: 4, SymbolErrors: 150, XmitData: 9}): "GetResp(PortCounters): port 4, SymbolErrors 150",
+		sm.SMP(host, nil, decode.MethodSet, decode.AttrPKeyTable, &decode.PKeyTable{Keys: [32]decode.PKey{0xffff, 0x1b2}}).Request():                          "block 0, P_Keys 0xffff 0x01b2",
+
 		query.Request():                        "SA GetTable(NodeRecord): for LID 14",
 		query.Table(host.NodeRecord()).Data(1): "DATA 1 FIRST LAST: LID 14 is host07",
 		query.Table().Data(1):                  "an empty table",
@@ -60,6 +63,32 @@ func TestACutPacketShowsOnlyWhatWasCaptured(t *testing.T) {
 					}
 				}
 			}
+		}
+	}
+}
+
+func TestTablesAndCodesInWords(t *testing.T) {
+	unicast := &decode.LinearForwardingTableRecord{Block: 1}
+	for i := range unicast.Table.Ports {
+		unicast.Table.Ports[i] = decode.NoRoute
+	}
+	unicast.Table.Ports[2] = 7
+	multicast := &decode.MulticastForwardingTableRecord{Position: 1, Block: 1, Table: decode.MulticastForwardingTable{Masks: [32]decode.PortMask{1: 5}}}
+	port := &decode.PortInfo{PhysicalState: 2, ExtendedSpeedActive: 4, CapabilityMask: 2}
+	for _, test := range []struct {
+		layer      decode.Layer
+		name, want string
+	}{
+		{unicast, "Table.Ports", "66:7"},
+		{multicast, "Table.Masks", "0xc021:16,18"},
+		{port, "PhysicalState", "polling"},
+		{port, "ExtendedSpeedActive", "HDR"},
+		{port, "CapabilityMask", "0x2 (IsSM)"},
+		{&decode.MCMemberRecord{JoinState: 1}, "JoinState", "full member"},
+		{&decode.ServiceRecord{Key: [2]decode.Secret{1, 2}}, "Key", "hidden hidden"},
+	} {
+		if l := Of(test.layer, false); l.Value(test.name) != test.want {
+			t.Errorf("%s.%s is %q, want %q", l.Name, test.name, l.Value(test.name), test.want)
 		}
 	}
 }

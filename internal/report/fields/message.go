@@ -1,6 +1,7 @@
 package fields
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -37,7 +38,7 @@ func Describe(p *decode.Packet) Message {
 	case decode.ContentUndecoded:
 		return Message{Name: "not decoded", Detail: p.Label}
 	case decode.ContentOther:
-		return Message{Name: "not RDMA", Detail: p.Label}
+		return Message{Name: "not RDMA", Detail: cmp.Or(neighborWords(p), p.Label)}
 	case decode.ContentData:
 		return describeData(p)
 	}
@@ -80,6 +81,19 @@ func Describe(p *decode.Packet) Message {
 	return m
 }
 
+func neighborWords(p *decode.Packet) string {
+	switch n, ok := p.Neighbor(); {
+	case !ok:
+		return ""
+	case n.Kind == decode.NeighborRequest:
+		return fmt.Sprintf("%s, %v asks who has %v", p.Label, n.SenderIP, n.TargetIP)
+	case n.Sender == decode.HardwareAddress{}:
+		return fmt.Sprintf("%s, %v answers", p.Label, n.SenderIP)
+	default:
+		return fmt.Sprintf("%s, %v is at %v", p.Label, n.SenderIP, n.Sender)
+	}
+}
+
 func holdsNoRecord(h *decode.RMPP) bool {
 	saHeader := uint32(decode.ClassSA.DataOffset() - decode.RMPPPayloadOffset)
 	return h.Active && h.Type == decode.RMPPData && h.First && h.Last && h.LengthOrWindow == saHeader
@@ -101,7 +115,7 @@ func describeData(p *decode.Packet) Message {
 // IsNAK reports whether a data packet refuses a request.
 func IsNAK(p *decode.Packet) bool {
 	var aeth decode.AETH
-	return p.BTH.Opcode == decode.OpAcknowledge && aeth.DecodeFromBytes(p.Payload, gopacket.NilDecodeFeedback) == nil &&
+	return p.BTH.Opcode.AsRC() == decode.OpAcknowledge && aeth.DecodeFromBytes(p.Payload, gopacket.NilDecodeFeedback) == nil &&
 		(aeth.Syndrome.IsNAK() || aeth.Syndrome.IsRNR())
 }
 
@@ -131,14 +145,46 @@ func detail(mad *decode.MAD, mask decode.ComponentMask, layer decode.Layer) stri
 		return cmDetail(layer)
 	case mad.Class == decode.ClassSA && !mad.Method.IsResponse() && mad.Attribute > decode.AttrInformInfo:
 		return queryDetail(mask, layer)
-	case mad.Method == decode.MethodGet && mad.Attribute == decode.AttrPortInfo:
-		if _, ok := layer.(*decode.PortInfo); ok {
-			return fmt.Sprint("port ", uint8(mad.Modifier))
-		}
-	case mad.Method != decode.MethodGet && mad.Method != decode.MethodReportResp:
-		return attributeDetail(mad, layer)
+	case mad.Method == decode.MethodGet:
+		return subject(mad, layer)
+	case mad.Method == decode.MethodReportResp:
+		return ""
+	}
+	about, words := subject(mad, layer), attributeDetail(mad, layer)
+	if about != "" && words != "" {
+		about += ", "
+	}
+	return about + words
+}
+
+// subject says which port or block of its node an attribute is about.
+func subject(mad *decode.MAD, layer decode.Layer) string {
+	switch l := layer.(type) {
+	case *decode.PortInfo, *decode.MlnxExtendedPortInfo:
+		return fmt.Sprint("port ", uint8(mad.Modifier))
+	case *decode.PKeyTable:
+		port, block := decode.PKeyBlock(mad.Modifier)
+		return fmt.Sprintf("port %d, block %d", port, block)
+	case *decode.LinearForwardingTable:
+		first := int(uint16(mad.Modifier)) * len(l.Ports)
+		return fmt.Sprintf("LIDs %d-%d", first, first+len(l.Ports)-1)
+	case *decode.PortCounters:
+		return selectedPort(l.PortSelect)
+	case *decode.PortCountersExtended:
+		return selectedPort(l.PortSelect)
+	case *decode.PortRcvErrorDetails:
+		return selectedPort(l.PortSelect)
+	case *decode.PortXmitDiscardDetails:
+		return selectedPort(l.PortSelect)
 	}
 	return ""
+}
+
+func selectedPort(port uint8) string {
+	if port == decode.AllPorts {
+		return "all ports"
+	}
+	return fmt.Sprint("port ", port)
 }
 
 func cmDetail(layer decode.Layer) string {
@@ -212,14 +258,24 @@ func attributeDetail(mad *decode.MAD, layer decode.Layer) string {
 	case *decode.NodeDescription:
 		return text.Printable(string(l.Text))
 	case *decode.PortInfo:
-		words := fmt.Sprint("port ", uint8(mad.Modifier))
+		var parts []string
 		if l.LID != 0 {
-			words += fmt.Sprint(", LID ", l.LID)
+			parts = append(parts, fmt.Sprint("LID ", l.LID))
 		}
 		if l.State != 0 {
-			words += ", " + l.State.String()
+			parts = append(parts, l.State.String())
 		}
-		return words
+		return strings.Join(parts, ", ")
+	case *decode.PKeyTable:
+		return "P_Keys " + Words("", l.Keys, false)
+	case *decode.LinearForwardingTable:
+		return text.Count(len(routes(l, 0)), "route")
+	case *decode.PortCounters:
+		if mad.Method.IsResponse() {
+			return errorCounts(l)
+		}
+	case *decode.ServiceRecord:
+		return fmt.Sprintf("service %s at %v", text.Printable(string(l.Name)), l.GID)
 	case *decode.SMInfo:
 		return fmt.Sprintf("%v, priority %d, GUID %v", l.State, l.Priority, l.GUID)
 	case *decode.NodeRecord:
@@ -230,6 +286,18 @@ func attributeDetail(mad *decode.MAD, layer decode.Layer) string {
 		return fmt.Sprintf("group %v, MLID %#x", l.MGID, uint16(l.MLID))
 	}
 	return ""
+}
+
+// errorCounts gives the counters that are not zero, those of traffic excepted.
+func errorCounts(counters *decode.PortCounters) string {
+	var parts []string
+	for f := range decode.Fields(counters) {
+		value := fmt.Sprint(f.Value(counters))
+		if value != "0" && !strings.Contains(f.Name, "Select") && !strings.HasSuffix(f.Name, "Data") && !strings.HasSuffix(f.Name, "Packets") {
+			parts = append(parts, f.Name+" "+value)
+		}
+	}
+	return cmp.Or(strings.Join(parts, ", "), "no errors")
 }
 
 // Line says in one line who sent a frame to whom, what it is, and which flows it belongs to.
