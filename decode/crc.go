@@ -107,13 +107,21 @@ func (p *Packet) vcrcAt() (at int, captured bool) {
 }
 
 func vcrc(packet []byte) uint16 {
-	const reflectedPolynomial = 0xd008
 	crc := uint16(0xffff)
 	for _, b := range packet {
-		crc ^= uint16(b)
-		for range 8 {
-			crc = crc>>1 ^ reflectedPolynomial&-(crc&1)
-		}
+		crc = crc>>8 ^ vcrcTable[byte(crc)^b]
 	}
 	return ^crc
 }
+
+var vcrcTable = func() (table [256]uint16) {
+	const reflectedPolynomial = 0xd008
+	for i := range table {
+		crc := uint16(i)
+		for range 8 {
+			crc = crc>>1 ^ reflectedPolynomial&-(crc&1)
+		}
+		table[i] = crc
+	}
+	return table
+}()

@@ -1,7 +1,6 @@
 package decode
 
 import (
-	"bytes"
 	"errors"
 
 	"github.com/google/gopacket"
@@ -100,7 +99,7 @@ func build(layer Layer, data []byte, p gopacket.PacketBuilder) error {
 			layer = l
 		}
 		// Without the bytes that no layer decodes, the packet would not serialize as it was.
-		if err == nil && len(bytes.TrimRight(layer.LayerPayload(), "\x00")) > 0 {
+		if err == nil && !isZero(layer.LayerPayload()) {
 			return p.NextDecoder(gopacket.LayerTypePayload)
 		}
 		return err

@@ -12,8 +12,9 @@ const (
 )
 
 const (
-	lrhLen  = 8
-	vcrcLen = 2
+	lrhLen   = 8
+	vcrcLen  = 2
+	subnetVL = 15
 )
 
 // LRH is the local route header, the first of a native InfiniBand packet.

@@ -37,6 +37,15 @@ const (
 	ContentMAD                      // holds a whole MAD header
 )
 
+// Suspicion is a reason to doubt where a MAD's keys lie, which only other packets can give.
+type Suspicion uint8
+
+// The suspicions.
+const (
+	Unplaced Suspicion = iota + 1 // a segment of a table whose numbering was not seen to start at 1
+	Damaged                       // its ICRC is wrong, unlike others of its sender
+)
+
 // Ethernet is the addresses of an Ethernet frame.
 type Ethernet struct {
 	Src, Dst MAC
@@ -52,6 +61,8 @@ type Packet struct {
 	Label string
 	// Cut says that the capture lacks part of the payload.
 	Cut bool
+	// Suspect is cleared by Decode and set by a reader that follows the capture, for [Packet.KeysInDoubt].
+	Suspect Suspicion
 	// Dropped is the ERF loss counter: packets that the capture tool dropped before this one.
 	Dropped uint16
 
@@ -85,7 +96,7 @@ type Packet struct {
 // Decode reads a frame of any supported link type. The packet points into the frame's data.
 func (p *Packet) Decode(f *pcaps.Frame) {
 	p.Transport, p.Label, p.Global, p.Cut, p.Dropped, p.copiedAt = NoTransport, "", false, false, 0, 0
-	p.Ethernet = Ethernet{}
+	p.Ethernet, p.Suspect = Ethernet{}, 0
 	p.link(f.LinkType, f.Data)
 }
 
@@ -135,6 +146,9 @@ func (p *Packet) native(b []byte) {
 		}
 	default:
 		p.other(labelRaw)
+	}
+	if p.Content == ContentOther && p.LRH.VL == subnetVL {
+		p.Payload = b[at:] // a damaged SMP, for ZeroKeys
 	}
 }
 

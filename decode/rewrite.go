@@ -24,81 +24,114 @@ type Span struct {
 }
 
 // Rewrite calls edit for each field of the packet's MAD, those of every record in a segment of an SA
-// table too, and then for the bytes between them. It writes what edit changed into the frame that
-// was decoded and keeps every other byte. A CRC that was right is made right again, and one that
-// was wrong stays wrong by the same bits. Rewrite reports whether anything changed.
+// table too, and then for the bytes between them, which include records whose places are in doubt.
+// It writes what edit changed into the frame that was decoded and keeps every other byte. A CRC that
+// was right is made right again, and one that was wrong stays wrong by the same bits. Rewrite
+// reports whether anything changed.
 func Rewrite(p *Packet, edit func(Span)) (changed bool) {
+	return p.edit(func(mad []byte) { p.spans(mad, edit) })
+}
+
+// edit hands out a copy of the MAD, so that no change to it alters how the rest is read.
+func (p *Packet) edit(change func(mad []byte)) bool {
 	if p.Content != ContentMAD {
 		return false
 	}
 	original := p.Payload[:min(len(p.Payload), MADLen)]
-	r := rewriter{mad: slices.Clone(original), edit: edit}
-	r.fields(&p.MAD)
-	r.gaps()
-	if bytes.Equal(r.mad, original) {
+	mad := slices.Clone(original)
+	change(mad)
+	if bytes.Equal(mad, original) {
 		return false
 	}
 	faults := p.crcFaults()
-	copy(original, r.mad)
+	copy(original, mad)
 	p.MAD.layout(wire{b: original})
 	p.sealWith(faults)
 	return true
 }
 
-// rewriter hands out a copy of the MAD, so that no edit changes how the rest is read.
+// spans visits the spans of a copy of the MAD.
+func (p *Packet) spans(mad []byte, edit func(Span)) {
+	r := rewriter{mad: mad, edit: edit}
+	layers, _ := p.MAD.Body() // a cut layer has its spans too
+	if p.MAD.Class == ClassSA {
+		layers = layers[:min(len(layers), len(classes[ClassSA].headers))]
+	}
+	at := 0
+	for _, layer := range slices.Insert(layers, 0, Layer(&p.MAD)) {
+		r.layer(layer, at, extent{at, len(mad)})
+		at += len(layer.LayerContents())
+	}
+	if p.MAD.Class == ClassSA {
+		r.records(p)
+	}
+	r.gaps()
+}
+
+// extent is a run of the bytes of a MAD.
+type extent struct{ from, to int }
+
 type rewriter struct {
 	mad       []byte
 	edit      func(Span)
 	described [MADLen]bool
 }
 
-func (r *rewriter) fields(header *MAD) {
-	body, _ := header.Body() // a cut layer has its spans too
-	if header.Class == ClassSA {
-		body = body[:min(len(body), len(classes[ClassSA].headers))]
-		r.records(header)
-	}
-	at := 0
-	for _, layer := range slices.Insert(body, 0, Layer(header)) {
-		r.layer(layer, at, at)
-		at += len(layer.LayerContents())
-	}
-}
-
 // records goes through the records that lie in an SA MAD, whole or in part.
-func (r *rewriter) records(header *MAD) {
-	data, dataAt := header.Data(), ClassSA.DataOffset()
-	for at, stride := header.recordGrid(); at < len(data); at += stride {
-		record := header.Attribute.NewLayer(ClassSA)
-		if record == nil {
-			return
+func (r *rewriter) records(p *Packet) {
+	grid := p.recordGrid()
+	visible := extent{ClassSA.DataOffset(), min(grid.end, len(r.mad))}
+	for at := grid.first; at < visible.to; at += grid.stride {
+		record := p.MAD.Attribute.NewLayer(ClassSA)
+		if at >= visible.from {
+			_ = record.DecodeFromBytes(p.Payload[at:], gopacket.NilDecodeFeedback) // the rest is in the next segment
 		}
-		if at >= 0 {
-			_ = record.DecodeFromBytes(data[at:], gopacket.NilDecodeFeedback) // the rest is in the next segment
-		}
-		r.layer(record, dataAt+at, dataAt)
+		r.layer(record, at, visible)
 	}
 }
 
-// recordGrid returns where the record that holds an SA MAD's first data byte starts, relative to
-// that byte, and the distance to the next record.
-func (m *MAD) recordGrid() (first, stride int) {
-	var transfer RMPP
+// grid is where the records of an SA MAD lie. The first may start in the segment before. From end on
+// there are none, or their places are in doubt.
+type grid struct{ first, stride, end int }
+
+// recordGrid trusts the places of the records only if all that the headers say agrees with their size.
+func (p *Packet) recordGrid() grid {
+	dataAt := ClassSA.DataOffset()
+	none := grid{first: dataAt, end: dataAt}
+	record, known := p.MAD.Attribute.NewLayer(ClassSA).(laidOut)
+	if !known || p.Suspect != 0 {
+		return none
+	}
+	size := record.layout(wire{})
+	if p.MAD.Attribute == AttrNotice {
+		size += len(GID{}) // of the issuer
+	}
+	stride := (size + 7) &^ 7
+
+	var h RMPP
 	var sa SA
-	w := wire{b: m.payload}
-	sa.layout(w.from(transfer.layout(w)))
-	if !transfer.Active && m.Method == MethodGetTableResp && sa.Stride() > 0 {
-		return 0, sa.Stride() // a table that fits one MAD
+	w := wire{b: p.MAD.payload}
+	sa.layout(w.from(h.layout(w)))
+	switch {
+	case !h.Active && p.MAD.Method == MethodGetTableResp && sa.Stride() == stride:
+		return grid{dataAt, stride, MADLen} // a table that fits one MAD
+	case !h.Active:
+		return grid{dataAt, stride, dataAt + size}
+	case h.Type != RMPPData, h.Segment == 0, h.First != (h.Segment == 1), sa.Stride() != stride:
+		return none
+	case p.MAD.Attribute == AttrNotice && !h.First:
+		return none // the places in a Notice depend on its first bytes
 	}
-	if !transfer.Active || transfer.Type != RMPPData || transfer.Segment == 0 || sa.Stride() == 0 {
-		return 0, MADLen
+	before := int64(h.Segment-1) * int64(MADLen-dataAt)
+	g := grid{dataAt - int(before%int64(stride)), stride, MADLen}
+	if h.Last {
+		g.end = RMPPPayloadOffset + int(min(max(h.LengthOrWindow, saLen), MADLen-RMPPPayloadOffset))
 	}
-	before := int64(transfer.Segment-1) * int64(MADLen-ClassSA.DataOffset())
-	return -int(before % int64(sa.Stride())), sa.Stride()
+	return g
 }
 
-// layer edits the fields of a layer that starts at an offset, as far as they lie from visibleFrom on.
-func (r *rewriter) layer(layer Layer, at, visibleFrom int) {
+// layer edits the fields of a layer that starts at an offset, as far as they are visible.
+func (r *rewriter) layer(layer Layer, at int, visible extent) {
 	for f := range Fields(layer) {
 		end := f.Offset + f.Size
 		if isList(f.Type) {
@@ -108,7 +141,7 @@ func (r *rewriter) layer(layer Layer, at, visibleFrom int) {
 		}
 		for ; f.Offset < end; f.Offset += f.Size {
 			start := at + f.Offset
-			from, to := max(start, visibleFrom), min(start+f.Size, len(r.mad))
+			from, to := max(start, visible.from), min(start+f.Size, visible.to)
 			if from < to {
 				r.span(Span{Layer: layer.LayerType(), Field: f, Bytes: r.mad[from:to], Skipped: from - start, At: from})
 			}

@@ -74,3 +74,27 @@ func TestSecretsDoNotPrint(t *testing.T) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
+
+func TestOneWrongBitLeavesNoKey(t *testing.T) {
+	const key, headersEnd = 0xa1a2a3a4a5a6a7a8, erfLen + 8 + 12 + 8 + 72
+	s := scenario.New()
+	sm, host := s.Port(1, 0x11), s.Port(2, 0x21)
+	for attribute, layer := range map[decode.Attribute]decode.Layer{
+		decode.AttrPortInfo: &decode.PortInfo{MKey: key},
+		decode.AttrSMInfo:   &decode.SMInfo{SMKey: key},
+		decode.AttrNotice:   &decode.Notice{Generic: true, Trap: decode.TrapBadMKey, MKey: key},
+	} {
+		e := sm.SMP(host, nil, decode.MethodSet, attribute, layer)
+		e.MKey = key
+		whole := s.Frame(e.Request())
+		for bit := 8 * erfLen; bit < 8*headersEnd; bit++ {
+			damaged := *whole
+			damaged.Data = slices.Clone(whole.Data)
+			damaged.Data[bit/8] ^= 1 << (bit % 8)
+			safe, _ := packet(damaged.LinkType, damaged.Data).WithoutKeys(&damaged)
+			if bytes.Contains(safe.Data, []byte{0xa4, 0xa5}) {
+				t.Errorf("%s with bit %d of byte %d wrong:\n%x", attribute.Name(decode.ClassSubnet), bit%8, bit/8-erfLen, safe.Data)
+			}
+		}
+	}
+}

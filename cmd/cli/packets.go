@@ -34,7 +34,7 @@ var packetsCommand = &command{
 }
 
 func showKeysFlag(flags *pflag.FlagSet) *bool {
-	return flags.Bool("show-keys", false, "leave M_Key and SM_Key readable")
+	return flags.Bool("show-keys", false, "leave M_Key, SM_Key and other keys readable")
 }
 
 type packetLister struct {

@@ -27,6 +27,8 @@ type Summary struct {
 	// Classes counts MADs by class name, OtherKinds the frames that are not RDMA, and
 	// UndecodedKinds the unreadable ones by cause. The largest count comes first.
 	Classes, OtherKinds, UndecodedKinds []Count
+	// UnreadBodies counts by attribute the MADs of which only the headers were read, as no layer decodes the rest.
+	UnreadBodies []Count
 	// Flows counts the flows that have ended, in the order of Kinds and Kind.Outcomes.
 	Flows []OutcomeCount
 }

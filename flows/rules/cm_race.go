@@ -51,7 +51,7 @@ func raceLike(c *check.Case) bool {
 		return false
 	}
 	given := consumerReason(c)
-	return given.Race || !given.Known && facts(c).Rival.REQ.Seen() && facts(c).Rival.REQ.Frame < r.Frame
+	return given.Race || (given.MaybeRace || !given.Known) && facts(c).Rival.REQ.Seen() && facts(c).Rival.REQ.Frame < r.Frame
 }
 
 func lostToWinner(c *check.Case) bool {

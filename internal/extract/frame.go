@@ -1,33 +1,20 @@
 package extract
 
 import (
-	"encoding/binary"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/google/gopacket"
 
 	"github.com/madcap/madcap/decode"
+	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/pcaps"
 )
 
-// zeroKeys gives the frame a copy of its data without keys, and reports whether it had any.
-func zeroKeys(frame *pcaps.Frame) bool {
-	frame.Data = slices.Clone(frame.Data)
-	var p decode.Packet
-	p.Decode(frame)
-	if p.Content != decode.ContentMAD {
-		return false
-	}
-	carried, captured := p.ICRC()
-	wrongBits := carried ^ p.ComputeICRC()
-	changed := p.ZeroKeys()
-	if changed && captured && wrongBits != 0 {
-		// A wrong ICRC may be the very thing to prove, so it stays wrong by the same bits.
-		icrc := p.Payload[p.PayloadLength:][:4]
-		binary.LittleEndian.PutUint32(icrc, p.ComputeICRC()^wrongBits)
-	}
+// zeroKeys gives the frame of a step a copy of its data without keys, and reports whether it had any.
+func zeroKeys(step *flow.Step, frame *pcaps.Frame) bool {
+	safe, changed := step.Packet.WithoutKeys(frame)
+	frame.Data = safe.Data
 	return changed
 }
 

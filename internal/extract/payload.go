@@ -36,7 +36,7 @@ func Payload(s *replay.Selection, showKeys bool) (payload []byte, zeroed bool, e
 	_, err = s.Only(id).Walk(func(step *flow.Step, _ flow.Membership) {
 		frame := *step.Raw
 		if !showKeys {
-			zeroed = zeroKeys(&frame) || zeroed
+			zeroed = zeroKeys(step, &frame) || zeroed
 		}
 		rebuilder.Add(&frame)
 	}, nil)

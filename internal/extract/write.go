@@ -20,8 +20,8 @@ type Written struct {
 	Zeroed bool
 }
 
-// Write writes evidence as pcapng, with the findings as packet comments. It zeroes M_Key and
-// SM_Key unless showKeys is set.
+// Write writes evidence as pcapng, with the findings as packet comments. It zeroes keys
+// unless showKeys is set.
 func Write(out io.Writer, e *replay.Evidence, showKeys bool) (Written, error) {
 	var written Written
 	var failed error
@@ -32,7 +32,7 @@ func Write(out io.Writer, e *replay.Evidence, showKeys bool) (Written, error) {
 		}
 		frame := *step.Raw
 		frame.Dropped = 0
-		if !showKeys && zeroKeys(&frame) {
+		if !showKeys && zeroKeys(step, &frame) {
 			written.Zeroed = true
 		}
 		written.Frames++

@@ -71,6 +71,11 @@ func notExamined(s flow.Summary) string {
 	}
 	add(s.Undecoded, "%s that could not be decoded", "frame", s.UndecodedKinds)
 	add(s.Other, "%s without RDMA", "frame", s.OtherKinds)
+	var unread uint64
+	for _, count := range s.UnreadBodies {
+		unread += count.Frames
+	}
+	add(unread, "the body of %s", "MAD", s.UnreadBodies)
 	add(s.Truncated, "the end of %s, cut by the snap length", "MAD", nil)
 	add(s.Copies, "%s that the capture shows again", "packet", nil)
 	add(s.Dropped, "%s that the capture tool dropped", "packet", nil)

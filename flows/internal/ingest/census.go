@@ -20,6 +20,7 @@ type census struct {
 	classes              [256]uint64
 	labels               [decode.ContentOther + 1][]flow.Count
 	icrcChecked, icrcBad uint64
+	unread               unreadBodies
 }
 
 // count takes every frame.
@@ -33,6 +34,7 @@ func (c *census) count(p *fact.Packet) {
 	switch p.Content {
 	case decode.ContentMAD:
 		c.classes[p.MAD.Class]++
+		c.unread.count(&p.MAD)
 	case decode.ContentOther, decode.ContentUndecoded:
 		c.labels[p.Content] = addCount(c.labels[p.Content], p.Label, 1)
 	}
@@ -71,6 +73,7 @@ func (w *Stage) Summary() flow.Summary {
 			s.Classes = addCount(s.Classes, decode.Class(class).String(), n)
 		}
 	}
+	s.UnreadBodies = w.unread.list()
 	s.Classes = largestFirst(s.Classes)
 	return s
 }

@@ -39,12 +39,13 @@ type Stage struct {
 	badICRC  map[hosts.ID]*fact.BadICRC
 	unseen   map[hosts.ID]*fact.Unseen
 	versions versions
+	tables   tableStarts
 }
 
 // New returns a stage that has seen nothing.
 func New(table *hosts.Table, out *fact.Outbox) *Stage {
 	return &Stage{
-		hosts: table, out: out, seen: NewCopies(),
+		hosts: table, out: out, seen: NewCopies(), tables: tableStarts{},
 		badICRC: map[hosts.ID]*fact.BadICRC{}, unseen: map[hosts.ID]*fact.Unseen{},
 	}
 }
@@ -85,6 +86,9 @@ func (w *Stage) Examine(p *fact.Packet) Verdict {
 	if isMAD && p.Cut {
 		w.countCut(p)
 	}
+	if isMAD && p.MAD.Class == decode.ClassSA {
+		w.tables.mark(p)
+	}
 	p.Original = w.seen.Original(p)
 	switch {
 	case p.Original != 0:
@@ -114,6 +118,7 @@ func (w *Stage) countCut(p *fact.Packet) {
 
 func (w *Stage) examineMAD(p *fact.Packet, sender *hosts.Host) Verdict {
 	if p.Checked && !w.checkICRC(p, sender, p.Intact) {
+		p.Suspect = decode.Damaged
 		return Discarded
 	}
 	if why := malformation(&p.Packet); why != "" {

@@ -72,6 +72,10 @@ const mostRecords = 30
 
 func (b *Builder) records(t *rmpp.Transfer) Section {
 	s := Section{Title: t.Attribute.Name(t.Class) + "s"}
+	if b.keysInDoubt && !b.ShowKeys {
+		s.Columns, s.Rows = []string{"RECORDS"}, [][]string{{"hidden, as the places of their keys are in doubt"}}
+		return s
+	}
 	names := recordColumns[t.Attribute]
 	if names == nil {
 		names = fieldNames(t.Attribute.NewLayer(t.Class))

@@ -48,7 +48,7 @@ type Section struct {
 
 // Builder makes a report from the frames and the ends of flows that belong together.
 type Builder struct {
-	// ShowKeys leaves M_Key and SM_Key readable. All folds nothing, and keeps every record.
+	// ShowKeys leaves keys readable. All folds nothing, and keeps every record.
 	ShowKeys, All bool
 	// Findings marks the frames at which they begin.
 	Findings []flow.Finding
@@ -61,6 +61,8 @@ type Builder struct {
 	first    []message
 	flows    []Flow
 	sections []Section
+	// keysInDoubt says that the records of a table may have been read from the wrong bytes.
+	keysInDoubt bool
 }
 
 // message is a MAD that outlives its frame.
@@ -89,6 +91,7 @@ func (b *Builder) Add(step *flow.Step, m flow.Membership) {
 	b.ladder.Add(step, direction, fields.IsRepeat(step), b.begins[step.Frame]...)
 	if step.Packet.Content == decode.ContentMAD {
 		b.keepFirst(step)
+		b.keysInDoubt = b.keysInDoubt || step.Packet.KeysInDoubt()
 	}
 }
 

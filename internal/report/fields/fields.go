@@ -61,20 +61,58 @@ func Layers(step *flow.Step, showKeys bool) []Layer {
 
 // Body lists the fields after the common header of a MAD, and last the data that no layer decodes.
 func Body(step *flow.Step, showKeys bool) []Layer {
-	mad := &step.Packet.MAD
-	body, err := mad.Body()
-	layers := make([]Layer, len(body))
-	for i, layer := range body {
-		layers[i] = inMAD(mad, layer, showKeys)
+	p := step.Packet
+	layers := body(p, showKeys)
+	if len(p.MAD.LayerPayload()) < decode.MADLen-decode.MADHeaderLen {
+		dropUncaptured(&p.MAD, layers, showKeys)
 	}
-	if len(mad.LayerPayload()) < decode.MADLen-decode.MADHeaderLen {
-		dropUncaptured(mad, layers, showKeys)
+	if showKeys {
+		return layers
 	}
-	if data := undecodedData(step, showKeys); err == nil && len(bytes.TrimRight(data, "\x00")) > 0 {
-		layers = append(layers, Data(data))
-		layers[len(body)].Cut = step.Packet.Cut
+	// The later segments of an SA table have keys among their data, and a damaged MAD anywhere.
+	frame, changed := p.WithoutKeys(step.Raw)
+	if changed {
+		var safe decode.Packet
+		safe.Decode(&frame)
+		hide(layers, body(&safe, false), p.KeysInDoubt())
 	}
 	return layers
+}
+
+func body(p *decode.Packet, showKeys bool) (layers []Layer) {
+	decoded, err := p.MAD.Body()
+	data := p.MAD.LayerPayload()
+	for _, layer := range decoded {
+		layers, data = append(layers, inMAD(&p.MAD, layer, showKeys)), layer.LayerPayload()
+	}
+	if err == nil && len(bytes.TrimRight(data, "\x00")) > 0 {
+		layers = append(layers, Data(data))
+		layers[len(decoded)].Cut = p.Cut
+	}
+	return layers
+}
+
+// Hidden stands for a value that is a key, or may be part of one.
+const Hidden = "hidden"
+
+// hide hides each value that differs in the layers of the same MAD without its keys. If their places are
+// certain, the data around them is given.
+func hide(layers, safe []Layer, inDoubt bool) {
+	for i, layer := range layers {
+		for j, f := range layer.Fields {
+			var other string
+			if i < len(safe) && safe[i].Name == layer.Name {
+				other = safe[i].Value(f.Name)
+			}
+			switch {
+			case other == f.Value:
+			case layer.Name == dataName && other != "" && !inDoubt:
+				layer.Fields[j].Value = other
+			case inDoubt || layer.Name == dataName:
+				layer.Fields[j].Value = Hidden
+			}
+		}
+	}
 }
 
 // inMAD is Of with what only the MAD header can tell: how much of a path counts, and which LIDs a block of routes is for.
@@ -96,9 +134,11 @@ func inMAD(mad *decode.MAD, layer decode.Layer, showKeys bool) Layer {
 	return l
 }
 
+const dataName = "Data"
+
 // Data gives bytes that no layer decodes.
 func Data(b []byte) Layer {
-	return Layer{Name: "Data", Fields: []report.Field{{Name: "Bytes", Value: Bytes(b)}}}
+	return Layer{Name: dataName, Fields: []report.Field{{Name: "Bytes", Value: Bytes(b)}}}
 }
 
 // set replaces the value of a field, unless it is part of a struct that is all zero.
@@ -115,29 +155,16 @@ func dropUncaptured(mad *decode.MAD, layers []Layer, showKeys bool) {
 	copy(filled[copy(filled, mad.LayerContents()):], mad.LayerPayload())
 	var whole decode.MAD
 	_ = whole.DecodeFromBytes(filled, gopacket.NilDecodeFeedback) // it has every byte
-	body, _ := whole.Body()
-	for i := range min(len(layers), len(body)) {
-		l, other := &layers[i], inMAD(mad, body[i], showKeys)
+	decoded, _ := whole.Body()
+	for i := range min(len(layers), len(decoded)) {
+		if layers[i].Name == dataName {
+			return
+		}
+		l, other := &layers[i], inMAD(mad, decoded[i], showKeys)
 		before := len(l.Fields)
 		l.Fields = slices.DeleteFunc(l.Fields, func(f report.Field) bool { return other.Value(f.Name) != f.Value })
 		l.Cut = len(l.Fields) < before
 	}
-}
-
-// undecodedData returns what follows the last layer. The later segments of an SA table may hold keys.
-func undecodedData(step *flow.Step, showKeys bool) []byte {
-	p := step.Packet
-	if !showKeys {
-		frame := *step.Raw
-		frame.Data, p = slices.Clone(frame.Data), new(decode.Packet)
-		p.Decode(&frame)
-		p.ZeroKeys()
-	}
-	body, _ := p.MAD.Body()
-	if len(body) == 0 {
-		return p.MAD.LayerPayload()
-	}
-	return body[len(body)-1].LayerPayload()
 }
 
 func extendedHeader(p *decode.Packet) (layer decode.Layer) {

@@ -64,7 +64,7 @@ func Describe(p *decode.Packet) Message {
 		case *decode.SA:
 			mask = layer.ComponentMask
 		default:
-			if words := detail(mad, mask, layer); words != "" && mad.Status == 0 {
+			if words := detail(mad, mask, layer); words != "" && mad.Status == 0 && !p.KeysInDoubt() {
 				details = append(details, words)
 			}
 		}

@@ -35,6 +35,7 @@ type Capture struct {
 	Classes        []count     `json:"classes"`
 	OtherKinds     []count     `json:"other_kinds"`
 	UndecodedKinds []count     `json:"undecoded_kinds"`
+	UnreadBodies   []count     `json:"unread_bodies"`
 	Outcomes       []flowCount `json:"outcomes"`
 }
 
@@ -99,7 +100,8 @@ func NewCapture(s flow.Summary) Capture {
 		Copies: s.Copies, Truncated: s.Truncated, Dropped: s.Dropped, ICRCChecked: s.ICRCChecked, ICRCBad: s.ICRCBad,
 		Duration: Seconds(s.Duration), Transports: report.Strings(s.Transports),
 		Classes: convert(s.Classes, counts), OtherKinds: convert(s.OtherKinds, counts), UndecodedKinds: convert(s.UndecodedKinds, counts),
-		Outcomes: convert(s.Flows, func(c *flow.OutcomeCount) flowCount { return flowCount(*c) }),
+		UnreadBodies: convert(s.UnreadBodies, counts),
+		Outcomes:     convert(s.Flows, func(c *flow.OutcomeCount) flowCount { return flowCount(*c) }),
 	}
 	if s.Frames > 0 {
 		c.Time = new(s.Start.UTC())

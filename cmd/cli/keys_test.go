@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/gopacket"
+
+	"github.com/madcap/madcap/decode"
+	"github.com/madcap/madcap/internal/dev/scenario"
+	"github.com/madcap/madcap/pcaps"
+)
+
+// Every two bytes of the key are the same, so any part of it shows as one of keyForms.
+const repeatingKey = 0xc2e7c2e7c2e7c2e7
+
+var keyForms = []string{"c2e7", "e7c2", "49895", "\xc2\xe7", "\xe7\xc2"}
+
+func keyedTable(s *scenario.Capture) *scenario.Transfer {
+	sm, host := s.Port(1, 0x11), s.Port(2, 0x21)
+	record := &decode.PortInfoRecord{LID: 2, Port: 1, Info: *host.PortInfo(sm)}
+	record.Info.MKey = repeatingKey
+	query := host.AskSA(sm, decode.MethodGetTable, decode.AttrPortInfoRecord, 0)
+	query.Request()
+	return query.Table(slices.Repeat([]scenario.Layer{record}, 14)...)
+}
+
+func keyedRequest(class decode.Class, attribute decode.Attribute, body ...scenario.Layer) func(*scenario.Capture) {
+	return func(s *scenario.Capture) {
+		s.Port(1, 0x11).Ask(s.Port(2, 0x21), class, decode.MethodSet, attribute, body...).Do()
+	}
+}
+
+var keyStories = map[string]func(*scenario.Capture){
+	"segments counted from 0": func(s *scenario.Capture) {
+		table := keyedTable(s)
+		for n := 1; n <= table.Segments(); n++ {
+			table.Data(n, func(h *decode.RMPP) { h.Segment-- })
+		}
+	},
+	"segments counted from 0, and a late start": func(s *scenario.Capture) {
+		table := keyedTable(s)
+		for n := 3; n <= table.Segments(); n++ {
+			table.Data(n, func(h *decode.RMPP) { h.Segment-- })
+		}
+	},
+	"no AttributeOffset": func(s *scenario.Capture) {
+		table := keyedTable(s)
+		table.Header.(*decode.SA).AttributeOffset = 0
+		table.Complete()
+	},
+	"a wrong AttributeOffset": func(s *scenario.Capture) {
+		table := keyedTable(s)
+		table.Header.(*decode.SA).AttributeOffset = 10
+		table.Complete()
+	},
+	"CC_Key":     keyedRequest(decode.ClassCongestion, 0x12, &decode.Congestion{Key: repeatingKey}, &decode.KeyInfo{Key: repeatingKey}),
+	"B_Key":      keyedRequest(decode.ClassBaseboard, 0x10, &decode.ClassKey{Key: repeatingKey}, &decode.KeyInfo{Key: repeatingKey}),
+	"VS_Key":     keyedRequest(0x0a, 0x0d, &decode.VendorKey{Key: repeatingKey}, &decode.KeyInfo{Key: repeatingKey}),
+	"class 0x0c": keyedRequest(0x0c, 0x0d, &decode.VendorKey{}, make(gopacket.Payload, 32), &decode.KeyInfo{Key: repeatingKey}),
+	"ServiceKey": keyedRequest(decode.ClassSA, decode.AttrServiceRecord, &decode.ServiceRecord{Key: [2]decode.Secret{repeatingKey, repeatingKey}}),
+}
+
+func TestKeysFailClosed(t *testing.T) {
+	for name, story := range keyStories {
+		s := scenario.New()
+		story(s)
+		file, out := s.File(t), filepath.Join(t.TempDir(), "out")
+		last := fmt.Sprint(len(s.Frames))
+		if !slices.ContainsFunc(s.Frames, func(f pcaps.Frame) bool { return strings.Contains(string(f.Data), keyForms[3]) }) {
+			t.Fatalf("%s has no key", name)
+		}
+		for _, args := range [][]string{
+			{"packets", "-v", file}, {"show", "--all", file, last}, {"analyze", "--format=html", file}, {"fabric", "--format=json", file},
+			{"extract", file, last, "-w", out},
+		} {
+			shown := strings.ReplaceAll(madcap(t, args...), filepath.Dir(file), "")
+			written, _ := os.ReadFile(out)
+			for _, form := range keyForms {
+				if i := strings.Index(shown+string(written), form); i >= 0 {
+					t.Errorf("%s: madcap %v gives %q", name, args, (shown + string(written))[max(0, i-60):i+len(form)])
+				}
+			}
+		}
+	}
+}
