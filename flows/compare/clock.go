@@ -8,9 +8,25 @@ import (
 	"github.com/madcap/madcap/flows/internal/align"
 )
 
-// shared yields each packet that both captures hold, in A's order, with its skew: its time in B
-// less its time in A, each counted from that capture's first frame.
-func (c *comparison) shared() iter.Seq2[*path, time.Duration] {
+// skews yields packets that both captures hold, in A's order. A packet's skew is its time in B less
+// its time in A, each counted from that capture's first frame.
+type skews = iter.Seq2[*path, time.Duration]
+
+func dataSkews(recordings [2]*recording) skews {
+	return func(yield func(*path, time.Duration) bool) {
+		for i := range recordings[A].data {
+			if a := &recordings[A].data[i]; a.twin != unmatched && !yield(a.path, recordings[B].data[a.twin].at-a.at) {
+				return
+			}
+		}
+	}
+}
+
+// shared yields the MADs or, if none is shared, the data packets.
+func (c *comparison) shared() skews {
+	if c.Shared == 0 {
+		return dataSkews(c.recordings)
+	}
 	return func(yield func(*path, time.Duration) bool) {
 		for i := range c.recordings[A].sightings {
 			a := &c.recordings[A].sightings[i]
@@ -36,10 +52,10 @@ func fuller(a, b *sighting) *sighting {
 // placeByTiming finds which capture is nearer to which host. Transit adds to the skew of a packet
 // that passes A first, and takes from that of one that passes B first. Only neighbours in time are
 // compared, so clocks that drift apart do no harm.
-func (c *comparison) placeByTiming() {
+func (c *comparison) placeByTiming(shared skews) {
 	const resolution = 2 * time.Microsecond
 	latest := map[*path]time.Duration{}
-	for p, skew := range c.shared() {
+	for p, skew := range shared {
 		if opposite, turned := latest[p.reverse]; turned {
 			if skew > opposite-resolution {
 				p.vote(A)

@@ -1,4 +1,4 @@
-// Package compare matches two captures of one run, taken in two places, and finds the MADs that
+// Package compare matches two captures of one run, taken in two places, and finds the packets that
 // left one place and never reached the other.
 package compare
 
@@ -21,10 +21,14 @@ type comparison struct {
 	overlap map[vantage]bool
 	// evidence runs parallel to Packets.
 	evidence []evidence
+	// data holds each data packet once.
+	data []*datum
+	// sharedFrames is the first and last frame in each capture that the other holds too, data included.
+	sharedFrames [2]struct{ first, last pcaps.FrameNumber }
 }
 
-// Captures reads both captures to their ends and compares them. If no MAD is in both, the error is
-// a [*NothingSharedError]. Memory grows in step with the MADs.
+// Captures reads both captures to their ends and compares them. If no packet is in both, the error is
+// a [*NothingSharedError]. Memory grows in step with the MADs, and with the data packets up to [MaxData].
 func Captures(a, b *pcaps.Reader) (*Result, error) {
 	c := comparison{paths: paths{byEnds: map[[2]address]*path{}}, overlap: map[vantage]bool{}}
 	for side, reader := range []*pcaps.Reader{a, b} {
@@ -34,13 +38,24 @@ func Captures(a, b *pcaps.Reader) (*Result, error) {
 		}
 		c.recordings[side], c.Captures[side] = r, r.Capture
 	}
-	if c.Shared = match(c.recordings[A], c.recordings[B]); c.Shared == 0 {
+	c.translate()
+	recordings := c.recordings
+	var sharedData int
+	if c.Shared, sharedData = match(recordings[A], recordings[B]); c.Shared+sharedData == 0 {
 		return nil, &NothingSharedError{c.Captures}
 	}
-	c.placeByTiming()
+	c.placeByTiming(c.shared())
 	c.merge(c.estimateClock())
 	c.followMessages()
 	c.judge()
+	c.markData()
+
+	c.Data.Fates = map[Fate]int{}
+	c.placeByTiming(dataSkews(recordings))
+	c.mergeData(recordings)
+	c.placeByDamage()
+	c.judgeData(recordings)
+	c.countData()
 	c.Findings = c.findings()
 	result := c.Result
 	return &result, nil

@@ -30,7 +30,8 @@ func (c *comparison) findings() (findings []flow.Finding) {
 	for _, pair := range pairs {
 		findings = append(findings, c.lostInTransit(pair, lost[pair], replacement, setup))
 	}
-	return slices.Concat(findings, c.gaps(A), c.gaps(B))
+	warnings, notes := c.dataFindings()
+	return slices.Concat(findings, warnings, c.gaps(A), c.gaps(B), notes)
 }
 
 // finding starts a finding about some packets. Its frames are those in the capture of the first.
@@ -85,15 +86,19 @@ func (c *comparison) lostInTransit(p *path, lost, replacement []int, setup map[a
 	if c.beforeOtherStarted(lost[0]) {
 		f.Unknown += fmt.Sprintf(" Whether %v was running before its first frame: the loss is inferred from the prompt REP to the repeated REQ.", p.Reverse.Sender)
 	}
-	f.Next = "Read the drop counters and filter rules of each device on the path (ethtool -S, nft list ruleset, the switch ports)."
-	if p.From.LID != 0 {
-		f.Next = "Read the error and discard counters of each port on the path (ibtracert, perfquery, ibqueryerrors)."
-	}
-	f.Next += " To narrow it down, capture at a point in between."
+	f.Next = nextOnLoss(p)
 	if len(lost) > 1 {
 		f.Table = c.lossTable(lost, replacement)
 	}
 	return f
+}
+
+func nextOnLoss(p *path) string {
+	next := "Read the drop counters and filter rules of each device on the path (ethtool -S, nft list ruleset, the switch ports)."
+	if p.From.LID != 0 {
+		next = "Read the error and discard counters of each port on the path (ibtracert, perfquery, ibqueryerrors)."
+	}
+	return next + " To narrow it down, capture at a point in between."
 }
 
 func arrow(d *Direction) string { return fmt.Sprintf("%v -> %v", d.From, d.To) }

@@ -7,6 +7,19 @@ import (
 	"github.com/madcap/madcap/internal/text"
 )
 
+const recapture = "Capture both directions again, with a larger buffer (tcpdump -B 65536)."
+
+// gapWords has titles that take the capture which lacks the packets, and their count.
+var gapWords = map[Fate]struct{ title, means, next string }{
+	Missed:    {"%v missed %s that passed it.", "The receiver's capture or its answer shows the arrival, so the network lost none of these.", recapture},
+	Undecided: {"%v lacks %s that may have been lost or only missed.", "The hosts' reactions do not tell a loss from a gap in the capture.", recapture},
+	Outside: {
+		"%v cannot tell what became of %s that had to be sent again.",
+		"It has no frame from that time. Either it was not running, or nothing reached it.",
+		"Start both captures before the run and stop them after it. Let the filter pass a ping, so that each file shows that it was running.",
+	},
+}
+
 // gaps returns the notes about the MADs that a capture lacks, and that are not known to be lost.
 func (c *comparison) gaps(side Side) (notes []flow.Finding) {
 	byFate := map[Fate][]int{}
@@ -18,20 +31,8 @@ func (c *comparison) gaps(side Side) (notes []flow.Finding) {
 			byFate[p.Fate] = append(byFate[p.Fate], i)
 		}
 	}
-	const recapture = "Capture both directions again, with a larger buffer (tcpdump -B 65536)."
-	for _, gap := range []struct {
-		fate               Fate
-		title, means, next string
-	}{
-		{Missed, "%v missed %s that passed it.", "The receiver's capture or its answer shows the arrival, so the network lost none of these.", recapture},
-		{Undecided, "%v lacks %s that may have been lost or only missed.", "The hosts' reactions do not tell a loss from a gap in the capture.", recapture},
-		{
-			Outside, "%v cannot tell what became of %s that had to be sent again.",
-			"It has no frame from that time. Either it was not running, or nothing reached it.",
-			"Start both captures before the run and stop them after it. Let the filter pass a ping, so that each file shows that it was running.",
-		},
-	} {
-		if packets := byFate[gap.fate]; packets != nil {
+	for _, fate := range []Fate{Missed, Undecided, Outside} {
+		if packets, gap := byFate[fate], gapWords[fate]; packets != nil {
 			f := c.finding("capture-gap", flow.Note, packets)
 			f.Title = fmt.Sprintf(gap.title, side, text.Count(len(packets), "MAD"))
 			f.Seen, f.Means, f.Next = c.cite(side.Other(), packets)+".", gap.means, gap.next

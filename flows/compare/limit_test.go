@@ -3,7 +3,9 @@ package compare
 import (
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/internal/dev/scenario"
 )
 
@@ -16,5 +18,23 @@ func TestTooManyMADsAreRefused(t *testing.T) {
 		if _, err := Captures(s.Reader(), s.Reader()); (err != nil) != refused || refused && !strings.Contains(err.Error(), "capture A holds over 2 MADs") {
 			t.Errorf("with a limit of %d: %v", limit, err)
 		}
+	}
+}
+
+func TestDataPastTheLimitIsNotJudged(t *testing.T) {
+	defer func() { maxData = MaxData }()
+	maxData = 4
+	s := scenario.New()
+	client := s.RoCE("192.0.2.1")
+	q := client.Dial(s.RoCE("192.0.2.2"), 7471).Establish().Queue(client)
+	missed := q.Request(decode.OpSendOnly)
+	for range 9 {
+		q.Resend()
+		s.Wait(time.Second)
+	}
+	q.Request(decode.OpSendOnly)
+	r, err := Captures(s.Reader(), s.Without(missed+9, missed+10).Reader())
+	if err != nil || r.Data.Fates[Shared] != 4 || r.Data.Fates[Outside] != 7 || len(r.Data.Lost) > 0 {
+		t.Errorf("got %+v, %v", r.Data, err)
 	}
 }

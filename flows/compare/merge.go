@@ -31,13 +31,20 @@ func (c *comparison) merge(skew time.Duration, steady bool) {
 	}
 	c.recordings = [2]*recording{}
 
-	zero := c.Packets[0].At
+	var zero time.Duration
+	if len(c.Packets) > 0 {
+		zero = c.Packets[0].At
+	}
 	for i := range c.Packets {
 		c.Packets[i].At -= zero
 	}
 	for side := range c.covered {
 		c.covered[side].from -= zero
 		c.covered[side].to -= zero
+	}
+	for _, p := range c.paths.all {
+		p.damaged[A].at -= zero
+		p.damaged[B].at -= zero
 	}
 }
 
@@ -50,7 +57,9 @@ func (c *comparison) moveToClockOfA(skew time.Duration, steady bool) (onlyB []*s
 			skew = s.At - a.sightings[s.twin].At
 		}
 	}
-	follow(&b.sightings[slices.IndexFunc(b.sightings, func(s sighting) bool { return s.twin != unmatched })])
+	if first := slices.IndexFunc(b.sightings, func(s sighting) bool { return s.twin != unmatched }); first >= 0 {
+		follow(&b.sightings[first])
+	}
 	c.covered[B].from = -skew
 	earliest := -skew
 	for i := range b.sightings {
@@ -71,6 +80,9 @@ func (c *comparison) join(a, b *sighting) *sighting {
 	s := fuller(a, b)
 	s.At, s.Frames[A], s.Frames[B] = a.At, a.Frames[A], b.Frames[B]
 	s.path.shared++
+	s.path.largestMAD = max(s.path.largestMAD, int(s.size))
+	s.path.noteICRCs([2]icrc{a.icrc, b.icrc}, s.Frames, s.At)
+	c.noteShared(s.Frames)
 	for side, frame := range s.Frames {
 		approach := [2]uint32{a.approach, b.approach}[side]
 		c.overlap[vantage{s.path, Side(side), approach}] = true

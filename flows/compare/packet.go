@@ -38,6 +38,8 @@ type Packet struct {
 	Fate      Fate
 	// EarlierSends counts the earlier sends of the same message.
 	EarlierSends int
+	// AfterData says that its two hosts exchanged data packets since their MAD before.
+	AfterData bool
 
 	PSN       decode.PSN
 	Class     decode.Class

@@ -36,6 +36,25 @@ type path struct {
 	votes [2]int
 	// retried and settled count the packets in one capture only whose exchange stalled, or did not.
 	retried, settled int
+
+	sharedData int
+	// largestMAD is the size of the largest that arrived.
+	largestMAD int
+	// damaged holds the packets whose ICRC is wrong in that capture alone.
+	damaged [2]offences
+
+	// The first path of a pair has these for both. held says which captures have a packet of it, and busy when they have data.
+	held       [2]bool
+	busy       [2][]span
+	translated bool
+}
+
+// pair returns the first of the two directions.
+func (p *path) pair() *path {
+	if p.reverse.number < p.number {
+		return p.reverse
+	}
+	return p
 }
 
 func (p *path) seenByBoth() bool { return p.shared+p.reverse.shared > 0 }

@@ -27,6 +27,8 @@ type sighting struct {
 	Packet
 	path  *path
 	depth align.Depth
+	icrc  icrc
+	size  uint16
 	// approach sums up the ports by which a directed-route request got as far as this capture.
 	approach uint32
 	twin     int // its index in the other capture
@@ -37,9 +39,11 @@ type recording struct {
 	Capture
 	sightings []sighting
 	// identities runs parallel to sightings, until they are matched.
-	identities []align.Sighting
-	start      time.Time
-	length     time.Duration
+	identities     []align.Sighting
+	data           []datum
+	dataIdentities []align.Sighting
+	start          time.Time
+	length         time.Duration
 }
 
 func record(source pcaps.Source, side Side, paths *paths) (r *recording, err error) {
@@ -61,28 +65,56 @@ func (r *recording) add(p *fact.Packet, side Side, paths *paths) {
 	r.Frames++
 	r.length = p.At
 	switch {
-	case p.Content != decode.ContentMAD:
+	case p.Content < decode.ContentData:
+	case p.Content == decode.ContentData:
+		if p.Original == 0 {
+			r.addData(p, side, paths)
+		}
 	case p.Original != 0:
 		r.Copies++
 	default:
 		s, identity := sight(&p.Packet, paths), align.Identify(&p.Packet)
 		s.Frames[side], s.At, s.depth = p.Frame, p.At, identity.Depth
+		s.size, s.path.pair().held[side] = packetSize(&p.Packet), true
+		if p.Checked {
+			s.icrc = checkICRC(&p.Packet)
+		}
 		r.sightings = append(r.sightings, s)
 		r.identities = append(r.identities, align.Sighting{At: p.At, Identity: identity, Path: s.path.number})
 		r.MADs++
 	}
 }
 
+func (r *recording) addData(p *fact.Packet, side Side, paths *paths) {
+	way := paths.between(ends(&p.Packet))
+	way.pair().held[side] = true
+	way.noteData(side, p.At)
+	r.Data++
+	if r.Data > maxData {
+		return
+	}
+	r.data = append(r.data, datum{
+		path: way, side: side, frame: p.Frame, at: p.At, icrc: checkICRC(&p.Packet),
+		qpn: p.BTH.DestQP, psn: p.BTH.PSN, opcode: p.BTH.Opcode, size: packetSize(&p.Packet),
+	})
+	r.dataIdentities = append(r.dataIdentities, align.Sighting{At: p.At, Identity: align.Identify(&p.Packet), Path: way.number})
+}
+
 // match links the sightings of each packet that is in both captures, and counts them.
-func match(a, b *recording) (shared int) {
-	shared = align.Match(a.identities, b.identities)
+func match(a, b *recording) (mads, data int) {
+	mads = align.Match(a.identities, b.identities)
+	data = align.MatchData(a.dataIdentities, b.dataIdentities, a.identities, b.identities)
 	for _, r := range []*recording{a, b} {
 		for i := range r.sightings {
 			r.sightings[i].twin = r.identities[i].Twin
 		}
-		r.identities = nil
+		for i := range r.data {
+			r.data[i].twin = int32(r.dataIdentities[i].Twin)
+		}
+		r.identities, r.dataIdentities = nil, nil
+		r.markResends()
 	}
-	return shared
+	return mads, data
 }
 
 func sight(p *decode.Packet, paths *paths) sighting {
@@ -104,7 +136,7 @@ func sight(p *decode.Packet, paths *paths) sighting {
 }
 
 func ends(p *decode.Packet) (from, to address) {
-	if p.MAD.Class == decode.ClassSubnetDirected {
+	if p.Content == decode.ContentMAD && p.MAD.Class == decode.ClassSubnetDirected {
 		var smp decode.DirectedSMP
 		_ = smp.DecodeFromBytes(p.MAD.LayerPayload(), gopacket.NilDecodeFeedback) // a cut route is seen below
 		from, to = address{lid: decode.PermissiveLID}, address{lid: decode.PermissiveLID, route: "not captured"}

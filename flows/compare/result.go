@@ -42,7 +42,11 @@ type Result struct {
 	Packets []Packet
 	// Lost lists the packets whose fate is [Lost], in the same order.
 	Lost []Loss
-	// Findings holds the lost-in-transit warnings, then the capture-gap notes. The frames of a
+	// Data counts the packets that are not MADs.
+	Data Data
+	// Translations lists the hosts whose address differs between the captures.
+	Translations []Translation
+	// Findings holds the lost-in-transit and bad-icrc warnings, then the capture-gap notes. The frames of a
 	// finding count in the capture that its Seen text names first.
 	Findings []flow.Finding
 }
@@ -56,6 +60,8 @@ type Capture struct {
 	Missed int
 	// Dropped is how many packets the capture tool reports losing.
 	Dropped uint64
+	// Data counts the RDMA packets that are not MADs, copies left out.
+	Data int
 }
 
 // Clock relates the clocks of the two captures.
@@ -86,7 +92,7 @@ type Loss struct {
 	Frame  pcaps.FrameNumber
 }
 
-// NothingSharedError says that no MAD is in both captures.
+// NothingSharedError says that no packet is in both captures.
 type NothingSharedError struct {
 	Captures [2]Capture
 }
@@ -94,8 +100,10 @@ type NothingSharedError struct {
 func (e *NothingSharedError) Error() string {
 	a, b := e.Captures[A], e.Captures[B]
 	switch {
-	case a.MADs == 0 && b.MADs == 0:
-		return "neither capture holds a MAD, so there is nothing to compare"
+	case a.MADs+b.MADs == 0 && a.Data+b.Data > 0:
+		return fmt.Sprintf("the captures hold no MAD, and have no data packet in common (the first holds %d, the second %d): take both during one run, at the two ends of one path", a.Data, b.Data)
+	case a.MADs+b.MADs == 0:
+		return "neither capture holds a MAD or a data packet, so there is nothing to compare"
 	case a.MADs == 0:
 		return "the first capture holds no MAD: it was taken in the wrong place or at the wrong time, or nothing reached it"
 	case b.MADs == 0:

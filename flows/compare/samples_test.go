@@ -118,7 +118,7 @@ func TestLossesAfterTheReceiversLastFrame(t *testing.T) {
 
 func TestCopiesAndLinkTypes(t *testing.T) {
 	result := both(t, load(t, "cm-rping-any.sll1.pcap"), load(t, "cm-rping-any.at-b.pcap"))
-	want := [2]compare.Capture{{Frames: 41, MADs: 5}, {Frames: 123, MADs: 5, Copies: 10}}
+	want := [2]compare.Capture{{Frames: 41, MADs: 5, Data: 36}, {Frames: 123, MADs: 5, Copies: 10, Data: 36}}
 	if result.Captures != want || result.Shared != 5 || len(result.Findings) != 0 {
 		t.Errorf("got %+v, %d shared", result.Captures, result.Shared)
 	}

@@ -52,7 +52,7 @@ func (b *Builder) add(next *run, describe func() fields.Message) {
 		return
 	}
 	if len(b.runs) > 0 && pause >= leastSilence {
-		b.runs = append(b.runs, run{class: silence, Rung: Rung{At: next.At - pause, Until: next.At}})
+		b.runs = append(b.runs, run{class: silence, afterData: next.afterData, Rung: Rung{At: next.At - pause, Until: next.At}})
 	}
 	next.message = describe()
 	if !b.Unfolded && next.class == segments {

@@ -50,9 +50,12 @@ func Compared(result *compare.Result, all bool) []Ladder {
 			continue
 		}
 		b := Builder{Unfolded: all}
+		afterData := false
 		for _, p := range c.packets {
+			afterData = afterData || p.AfterData
 			if whole || c.hit[transaction{p.Class, p.TID}] {
-				b.addCompared(p, c.rightward)
+				b.addCompared(p, c.rightward, afterData)
+				afterData = false
 			}
 		}
 		ladders = append(ladders, Ladder{Left: c.rightward.From.String(), Right: c.rightward.To.String(), TwoSided: true, Rungs: b.Rungs()})
@@ -60,9 +63,9 @@ func Compared(result *compare.Result, all bool) []Ladder {
 	return ladders
 }
 
-func (b *Builder) addCompared(p *compare.Packet, rightward *compare.Direction) {
+func (b *Builder) addCompared(p *compare.Packet, rightward *compare.Direction, afterData bool) {
 	inA, inB := p.Frames[compare.A], p.Frames[compare.B]
-	next := run{method: p.Method, attribute: p.Attribute, fate: fate(p), Rung: Rung{
+	next := run{method: p.Method, attribute: p.Attribute, fate: fate(p), afterData: afterData, Rung: Rung{
 		Direction: Leftward, At: p.At, Until: p.At, First: inA, Last: inA, FirstInB: inB, LastInB: inB, Frames: 1, Lost: p.Fate == compare.Lost,
 	}}
 	if p.Direction == rightward {

@@ -32,6 +32,8 @@ const (
 type run struct {
 	Rung
 	class class
+	// afterData says that data packets, which the ladder leaves out, came since the rung before.
+	afterData bool
 	// message describes the first frame.
 	message fields.Message
 
@@ -131,6 +133,8 @@ func (r *run) rung() Rung {
 func (r *run) words() (label, note string) {
 	name := cmp.Or(r.message.Segment, r.message.Name)
 	switch {
+	case r.class == silence && r.afterData:
+		return text.Duration(r.Until-r.At) + " of data only", ""
 	case r.class == silence:
 		return text.Duration(r.Until-r.At) + " of silence", ""
 	case r.class == omitted:

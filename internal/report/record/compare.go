@@ -1,8 +1,10 @@
 package record
 
 import (
+	"cmp"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/madcap/madcap/flows/compare"
 	"github.com/madcap/madcap/pcaps"
@@ -17,11 +19,41 @@ type Comparison struct {
 }
 
 type overlap struct {
-	Captures    []compared  `json:"captures"`
-	Shared      int         `json:"shared"`
-	Offset      Seconds     `json:"clock_offset_s"`
-	Uncertainty *Seconds    `json:"clock_uncertainty_s"`
-	Directions  []direction `json:"directions"`
+	Captures     []compared    `json:"captures"`
+	Shared       int           `json:"shared"`
+	Offset       Seconds       `json:"clock_offset_s"`
+	Uncertainty  *Seconds      `json:"clock_uncertainty_s"`
+	Directions   []direction   `json:"directions"`
+	Data         comparedData  `json:"data"`
+	Translations []translation `json:"translations"`
+}
+
+type comparedData struct {
+	Shared     int         `json:"shared"`
+	Lost       int         `json:"lost"`
+	Missed     int         `json:"missed"`
+	NotJudged  int         `json:"not_judged"`
+	QueuePairs []queuePair `json:"queue_pairs"`
+}
+
+type queuePair struct {
+	Src   string      `json:"src"`
+	Dst   string      `json:"dst"`
+	QPN   uint32      `json:"qpn"`
+	Sizes []sizeCount `json:"sizes"`
+}
+
+type sizeCount struct {
+	Smallest int `json:"smallest"`
+	Largest  int `json:"largest"`
+	InA      int `json:"in_a"`
+	InB      int `json:"in_b"`
+	Lost     int `json:"lost"`
+}
+
+type translation struct {
+	InA string `json:"in_a"`
+	InB string `json:"in_b"`
 }
 
 type compared struct {
@@ -31,6 +63,7 @@ type compared struct {
 	Copies  int          `json:"copies"`
 	Missed  int          `json:"missed"`
 	Dropped uint64       `json:"dropped"`
+	Data    int          `json:"data"`
 }
 
 type direction struct {
@@ -57,7 +90,7 @@ func NewComparison(r *compare.Result) Comparison {
 		out.Uncertainty = new(Seconds(r.Clock.Uncertainty))
 	}
 	for side, c := range r.Captures {
-		out.Captures = append(out.Captures, compared{compare.Side(side), c.Frames, c.MADs, c.Copies, c.Missed, c.Dropped})
+		out.Captures = append(out.Captures, compared{compare.Side(side), c.Frames, c.MADs, c.Copies, c.Missed, c.Dropped, c.Data})
 	}
 	out.Directions = convert(r.Directions, func(d **compare.Direction) direction {
 		return direction{(*d).From.Address(), (*d).To.Address(), (*d).Sent, (*d).Lost}
@@ -67,7 +100,28 @@ func NewComparison(r *compare.Result) Comparison {
 			out.Lost = append(out.Lost, loss{p.SeenIn(), p.Frames[p.SeenIn()], Seconds(p.At), p.Direction.From.Address(), p.Direction.To.Address(), p.Label()})
 		}
 	}
+	for _, p := range r.Data.Lost {
+		out.Lost = append(out.Lost, loss{p.SeenIn, p.Frame, Seconds(p.At), p.Direction.From.Address(), p.Direction.To.Address(), p.Label()})
+	}
+	slices.SortStableFunc(out.Lost, func(a, b loss) int { return cmp.Compare(a.At, b.At) })
+	out.Data = newComparedData(&r.Data)
+	out.Translations = convert(r.Translations, func(t *compare.Translation) translation {
+		return translation{t.Addresses[compare.A].Address(), t.Addresses[compare.B].Address()}
+	})
 	return out
+}
+
+func newComparedData(d *compare.Data) comparedData {
+	return comparedData{
+		Shared: d.Fates[compare.Shared], Lost: d.Fates[compare.Lost], Missed: d.Fates[compare.Missed],
+		NotJudged: d.Fates[compare.Undecided] + d.Fates[compare.Outside] + d.Fates[compare.Elsewhere],
+		QueuePairs: convert(d.QueuePairs, func(q **compare.QueuePair) queuePair {
+			way := (*q).Direction
+			return queuePair{way.From.Address(), way.To.Address(), uint32((*q).QPN), convert((*q).Sizes, func(n *compare.SizeCount) sizeCount {
+				return sizeCount{n.Smallest, n.Largest, n.Held[compare.A], n.Held[compare.B], n.Lost}
+			})}
+		}),
+	}
 }
 
 // WriteNDJSON writes the comparison, then each lost packet and each finding.

@@ -13,11 +13,17 @@ import (
 // Comparison writes what two captures of one run show together.
 func (s *Screen) Comparison(names [2]string, r *compare.Result) {
 	const mostLadders = 3
-	s.Heading(fmt.Sprintf("%s in both captures, %d lost between them", text.Count(r.Shared, "MAD"), len(r.Lost)))
+	s.Heading(comparisonHeading(r))
 	var facts []report.Field
 	for side, c := range r.Captures {
-		facts = append(facts, report.Field{Name: compare.Side(side).String(), Value: fmt.Sprintf("%s: %s, %s",
-			text.Printable(names[side]), text.Count(c.Frames, "frame"), text.Count(c.MADs, "MAD"))})
+		holds := fmt.Sprintf("%s: %s, %s", text.Printable(names[side]), text.Count(c.Frames, "frame"), text.Count(c.MADs, "MAD"))
+		if c.Data > 0 {
+			holds += ", " + text.Count(c.Data, "data packet")
+		}
+		facts = append(facts, report.Field{Name: compare.Side(side).String(), Value: holds})
+	}
+	for _, t := range r.Translations {
+		facts = append(facts, report.Field{Name: "NAT", Value: fmt.Sprintf("%v in A is %v in B", t.Addresses[compare.A], t.Addresses[compare.B])})
 	}
 	facts = append(facts, report.Field{Name: "Clocks", Value: clocks(r.Clock)})
 	if words := notJudged(r); words != "" {
@@ -34,6 +40,7 @@ func (s *Screen) Comparison(names [2]string, r *compare.Result) {
 		}
 		s.Ladder(l)
 	}
+	s.dataCounts(r.Data.QueuePairs)
 	findings := slices.Clone(r.Findings)
 	for i := range findings {
 		findings[i].Frames = nil // Seen gives them with their capture
@@ -41,6 +48,65 @@ func (s *Screen) Comparison(names [2]string, r *compare.Result) {
 	s.Findings(findings)
 	s.Line("")
 	s.Heading(report.Tally(r.Findings))
+}
+
+func comparisonHeading(r *compare.Result) string {
+	if r.Captures[compare.A].Data+r.Captures[compare.B].Data == 0 {
+		return fmt.Sprintf("%s in both captures, %d lost between them", text.Count(r.Shared, "MAD"), len(r.Lost))
+	}
+	var lost []string
+	if len(r.Lost) > 0 {
+		lost = append(lost, text.Count(len(r.Lost), "MAD"))
+	}
+	if len(r.Data.Lost) > 0 {
+		lost = append(lost, text.Count(len(r.Data.Lost), "data packet"))
+	}
+	verdict := text.List(lost) + " lost"
+	if fates := r.Data.Fates; lost == nil && fates[compare.Outside]+fates[compare.Elsewhere]+fates[compare.Undecided] > 0 {
+		verdict = "not all could be judged"
+	} else if lost == nil {
+		verdict = "none lost"
+	}
+	return fmt.Sprintf("%s and %s in both captures; %s", text.Count(r.Shared, "MAD"), text.Count(r.Data.Fates[compare.Shared], "data packet"), verdict)
+}
+
+// dataCounts writes the data packets of each queue pair by size, those on which the captures differ first.
+func (s *Screen) dataCounts(all []*compare.QueuePair) {
+	const mostPairs = 8
+	if len(all) == 0 {
+		return
+	}
+	var differing, equal []*compare.QueuePair
+	for _, q := range all {
+		if slices.ContainsFunc(q.Sizes, func(n compare.SizeCount) bool { return n.Lost > 0 || n.Held[compare.A] != n.Held[compare.B] }) {
+			differing = append(differing, q)
+		} else {
+			equal = append(equal, q)
+		}
+	}
+	shown := slices.Concat(differing, equal)
+	if !s.All {
+		shown = shown[:min(len(shown), mostPairs)]
+	}
+	t := table{columns: columns("DATA FROM", "TO", "QP", ">BYTES", ">IN A", ">IN B", ">LOST")}
+	for _, q := range shown {
+		for _, n := range q.Sizes {
+			size := fmt.Sprint(n.Smallest)
+			if n.Largest > n.Smallest {
+				size += fmt.Sprint("-", n.Largest)
+			}
+			lost := fmt.Sprint(n.Lost)
+			if n.Lost == 0 && n.Held[compare.A] != n.Held[compare.B] {
+				lost = "-"
+			}
+			t.add(q.Direction.From.String(), q.Direction.To.String(), q.QPN.String(), size, fmt.Sprint(n.Held[compare.A]), fmt.Sprint(n.Held[compare.B]), lost)
+		}
+	}
+	s.Line("")
+	s.table(t)
+	if len(shown) < len(all) {
+		s.Paragraph("", fmt.Sprintf("... and %s; --all shows them", text.Count(len(all)-len(shown), "more queue pair")))
+	}
 }
 
 func clocks(c compare.Clock) string {
@@ -63,6 +129,12 @@ func notJudged(r *compare.Result) string {
 	add := func(fate compare.Fate, why string) {
 		if counts[fate] > 0 {
 			parts = append(parts, text.Count(counts[fate], "MAD")+" "+why)
+		}
+		if fate == compare.Outside && max(r.Captures[compare.A].Data, r.Captures[compare.B].Data) > compare.MaxData {
+			why += fmt.Sprint(" or after the first ", compare.MaxData)
+		}
+		if n := r.Data.Fates[fate]; n > 0 {
+			parts = append(parts, text.Count(n, "data packet")+" "+why)
 		}
 	}
 	add(compare.Outside, "outside the time that both cover")
