@@ -80,6 +80,7 @@ linters:
             - github.com/madcap/madcap/flows/check
             - github.com/madcap/madcap/flows/flow
             - github.com/madcap/madcap/flows/compare
+            - github.com/madcap/madcap/flows/merge
           deny:
             - {pkg: github.com/madcap/madcap/flows, desc: reports are handed their data}
             - {pkg: github.com/madcap/madcap/internal/replay, desc: reports are handed their data}

@@ -147,6 +147,9 @@ func (a *Analyzer) AddDamage(d pcaps.Damage) {
 	a.out.Post(&fact.Damage{Status: fact.Status{Final: true}, Damage: d, Last: pcaps.Mark{Frame: d.After, At: a.packet.At}})
 }
 
+// AddOverlap records that two files, which were read as pieces of one capture, hold the same packets.
+func (a *Analyzer) AddOverlap(o pcaps.Overlap) { a.ingest.Overlap(o) }
+
 // Close ends every open flow and publishes the last state of the findings. No frame may follow.
 func (a *Analyzer) Close() {
 	if a.closed {
@@ -158,6 +161,7 @@ func (a *Analyzer) Close() {
 	a.exchanges.Close()
 	a.connections.Close()
 	a.subnet.Close()
+	a.ingest.Close()
 	a.out.Post(&fact.Contents{Summary: a.Summary()})
 	a.publish(true)
 }

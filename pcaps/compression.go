@@ -68,7 +68,7 @@ func unpackError(format string, err error) error {
 	}
 	_, fromFile := errors.AsType[*fs.PathError](err)
 	switch {
-	case fromFile, errors.Is(err, io.EOF):
+	case fromFile, errors.Is(err, io.EOF), errors.Is(err, ErrInterrupted):
 		return err
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return damagedf("the %s data is cut short", format)

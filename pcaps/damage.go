@@ -16,6 +16,8 @@ type Damage struct {
 	Offset int64
 	// Cause is a clause in plain words, such as "the file ends in the middle of a packet".
 	Cause string
+	// Interrupted says that nothing is wrong with the file: the reader was told to stop.
+	Interrupted bool
 }
 
 // Overlap says that a file starts before the one ahead of it ends, so the two are probably not

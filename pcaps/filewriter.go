@@ -152,8 +152,16 @@ func (w *FileWriter) startFile() (err error) {
 	if w.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o644); err != nil {
 		return errCannotWrite(path, err)
 	}
-	w.writer, w.hasFrame = NewWriter(&blockFile{file: w.file}), false
-	return w.writer.Flush() // so that the file is a capture from its first moment
+	w.writer, w.hasFrame = newWriter(&blockFile{file: w.file}, recorder), false
+	// The file is a capture from its first moment, or else it goes.
+	if err = w.writer.Flush(); err != nil {
+		w.file.Close()
+		w.file = nil
+		if info, statErr := os.Lstat(path); statErr == nil && info.Mode().IsRegular() {
+			os.Remove(path)
+		}
+	}
+	return err
 }
 
 func (w *FileWriter) endFile() error {

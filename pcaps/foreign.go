@@ -39,17 +39,24 @@ var foreignFormats = []struct {
 	{0, "\xa1\xb2\xcd\x34", "a modified pcap", convertIt},
 }
 
+var errEmpty = errors.New("the file is empty")
+
+// otherFormat is the error of a file that may well hold a capture.
+type otherFormat string
+
+func (e otherFormat) Error() string { return string(e) }
+
 // describeForeign says what a file is that starts with b and is neither pcap nor pcapng.
 func describeForeign(b []byte) error {
 	b = b[:min(len(b), foreignLen)]
 	for _, f := range foreignFormats {
 		if len(b) > f.offset && bytes.HasPrefix(b[f.offset:], []byte(f.magic)) {
-			return fmt.Errorf("the file is %s; %s", f.is, f.advice)
+			return otherFormat(fmt.Sprintf("the file is %s; %s", f.is, f.advice))
 		}
 	}
 	switch {
 	case len(b) == 0:
-		return errors.New("the file is empty")
+		return errEmpty
 	case len(b) < magicLen:
 		return errors.New("the file is too short to be a capture")
 	case len(bytes.TrimLeft(b, "\x00")) == 0:

@@ -1,6 +1,7 @@
 package pcaps
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -19,12 +20,16 @@ func NewReader(src io.Reader) (*Reader, error) {
 }
 
 // Open reads the files as consecutive pieces of one capture, in the order of their first
-// timestamps. The path "-" is standard input.
+// timestamps. If their names differ only in numbers, those give the order, unless the files are a
+// ring of tcpdump -W. The path "-" is standard input.
 //
-// A file that is missing, empty or no capture gives an error that starts with its name. So does a
-// file damaged within its header, unless there are other pieces to read.
-func Open(paths ...string) (*Reader, error) {
-	pieces, err := findPieces(paths)
+// A file that is missing or no capture gives an error that starts with its name. So does a file that
+// is empty or damaged within its header, unless there are other pieces to read.
+func Open(paths ...string) (*Reader, error) { return OpenContext(context.Background(), paths...) }
+
+// OpenContext is Open for pipes that may never end. Once ctx is done they do, with a Damage that says so.
+func OpenContext(ctx context.Context, paths ...string) (*Reader, error) {
+	pieces, err := findPieces(ctx, paths)
 	if err != nil {
 		return nil, err
 	}
@@ -39,17 +44,14 @@ func Open(paths ...string) (*Reader, error) {
 			return nil, p.named(err)
 		}
 	}
-	// Pieces without a frame go last, where a capture that was killed leaves them.
-	slices.SortStableFunc(pieces, func(a, b *piece) int {
-		if a.start.IsZero() || b.start.IsZero() {
-			return b.start.Compare(a.start)
-		}
-		return a.start.Compare(b.start)
-	})
+	if !slices.ContainsFunc(pieces, func(p *piece) bool { return !errors.Is(p.heldErr, errEmpty) }) {
+		return nil, pieces[0].named(errEmpty)
+	}
+	sortPieces(pieces)
 	return r, nil
 }
 
-func findPieces(paths []string) ([]*piece, error) {
+func findPieces(ctx context.Context, paths []string) ([]*piece, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("no capture file is named")
 	}
@@ -58,7 +60,7 @@ func findPieces(paths []string) ([]*piece, error) {
 	alike := make(map[look][]*piece)
 	var pieces []*piece
 	for _, path := range paths {
-		p := &piece{path: path}
+		p := &piece{path: path, ctx: ctx}
 		if err := p.stat(); err != nil {
 			return nil, p.named(err)
 		}

@@ -51,8 +51,10 @@ func TestNotACapture(t *testing.T) {
 		path := save(t, "input.pcap", []byte(c.content))
 		_, err := pcaps.Open(path)
 		wantError(t, err, path+": ", c.cause)
-		_, err = pcaps.Open(good, path)
-		wantError(t, err, path+": ", c.cause)
+		if c.cause != "is empty" {
+			_, err = pcaps.Open(good, path)
+			wantError(t, err, path+": ", c.cause)
+		}
 	}
 }
 

@@ -21,7 +21,8 @@ type parser struct {
 	link LinkType      // pcap: of every frame
 	tick time.Duration // pcap: the unit of a timestamp's fraction
 
-	interfaces []captureInterface // pcapng: of this section
+	interfaces  []captureInterface // pcapng: of this section
+	application string             // pcapng: what wrote this section
 
 	number      FrameNumber // of the last record
 	sec, nsec   int64       // the time of the last frame
@@ -86,6 +87,9 @@ func noFrame(err error) error {
 
 // deliver fills f with a packet whose time is in p.sec and p.nsec.
 func (p *parser) deliver(f *Frame, link LinkType, data []byte, wireLength uint32) {
+	if link == LinkERF && p.nsec == 0 {
+		p.preferERFTime(data)
+	}
 	p.number++
 	f.Number = p.number
 	f.Time = time.Unix(p.sec, p.nsec).UTC()

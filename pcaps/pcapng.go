@@ -74,7 +74,12 @@ func (p *parser) sectionHeader() error {
 	if major := p.order.uint16(body[4:]); major != pcapngMajor {
 		return fmt.Errorf("pcapng version %d.%d is unknown", major, p.order.uint16(body[6:]))
 	}
-	p.pcapng, p.interfaces = true, p.interfaces[:0]
+	p.pcapng, p.interfaces, p.application = true, p.interfaces[:0], ""
+	for code, value := range p.options(body[sectionLen:]) {
+		if code == optionApplication {
+			p.application = string(value)
+		}
+	}
 	p.pos += int(size)
 	return nil
 }

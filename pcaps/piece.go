@@ -1,6 +1,7 @@
 package pcaps
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -16,7 +17,8 @@ const stdinPath = "-"
 // piece is one file of a capture.
 type piece struct {
 	path string
-	info fs.FileInfo // nil for NewReader
+	info fs.FileInfo     // nil for NewReader
+	ctx  context.Context // ends a pipe
 
 	file   *os.File // nil unless it is ours to close
 	parser *parser  // nil unless it is open
@@ -61,7 +63,7 @@ func (p *piece) canReopen() bool { return p.path != stdinPath && p.info.Mode().I
 // open reads the file header, and adds every byte that it reads from now on to total.
 func (p *piece) open(total *atomic.Int64) (err error) {
 	if p.path == stdinPath {
-		return p.parse(os.Stdin, total)
+		return p.parse(Interruptible(p.ctx, os.Stdin), total)
 	}
 	if p.file, err = os.Open(p.path); err != nil {
 		return err
@@ -70,7 +72,7 @@ func (p *piece) open(total *atomic.Int64) (err error) {
 		// On macOS, opening /dev/fd/N again does not rewind it.
 		return p.parse(io.NewSectionReader(p.file, 0, math.MaxInt64), total)
 	}
-	return p.parse(p.file, total)
+	return p.parse(Interruptible(p.ctx, p.file), total)
 }
 
 func (p *piece) parse(src io.Reader, total *atomic.Int64) (err error) {
@@ -87,7 +89,7 @@ func (p *piece) findStart(total *atomic.Int64) error {
 		defer p.close()
 	}
 	if err := p.open(total); err != nil {
-		if !isDamage(err) {
+		if !isDamage(err) && !errors.Is(err, errEmpty) {
 			return err
 		}
 		p.heldErr = err

@@ -106,7 +106,9 @@ func (r *Reader) finishPiece(why error) {
 		}
 	}
 	if !errors.Is(why, io.EOF) {
-		r.damage = append(r.damage, Damage{File: p.name(), After: r.number, Offset: offset, Cause: withoutPath(why).Error()})
+		r.damage = append(r.damage, Damage{
+			File: p.name(), After: r.number, Offset: offset, Cause: withoutPath(why).Error(), Interrupted: errors.Is(why, ErrInterrupted),
+		})
 	}
 	p.close()
 	r.parser, r.pieces = nil, r.pieces[1:]

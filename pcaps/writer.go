@@ -37,13 +37,17 @@ type writtenInterface struct {
 }
 
 // NewWriter starts a capture on dst. Call Flush when done.
-func NewWriter(dst io.Writer) *Writer {
+func NewWriter(dst io.Writer) *Writer { return newWriter(dst, deriver) }
+
+func newWriter(dst io.Writer, application string) *Writer {
 	w := &Writer{dst: dst}
 	start := w.beginBlock(blockSection)
 	w.buf = le.AppendUint32(w.buf, byteOrderMagic)
 	w.buf = le.AppendUint16(w.buf, pcapngMajor)
 	w.buf = le.AppendUint16(w.buf, 0)
 	w.buf = le.AppendUint64(w.buf, math.MaxUint64) // the section's length is not given
+	w.appendOption(optionApplication, []byte(application))
+	w.appendOption(optionEnd, nil)
 	w.endBlock(start)
 	return w
 }

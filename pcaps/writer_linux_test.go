@@ -2,6 +2,7 @@ package pcaps_test
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -33,7 +34,14 @@ func TestFullDisk(t *testing.T) {
 	wantError(t, err, path, "no space left")
 	equal(t, errors.Is(w.Close(), unix.ENOSPC), true)
 
-	const headers, block = 60, 1032
+	const headers, block = 80, 1032
 	frames, _ := readWhole(t, path)
 	equal(t, len(frames), (384<<10-headers)/block)
+
+	// A file that cannot take even its header is not left behind.
+	next := filepath.Join(dir, "next.pcapng")
+	_, err = pcaps.Create(next, pcaps.Rotation{})
+	wantError(t, err, next, "no space left")
+	_, err = os.Stat(next)
+	equal(t, errors.Is(err, os.ErrNotExist), true)
 }

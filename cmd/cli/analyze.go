@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"cmp"
-
 	"github.com/spf13/pflag"
 
 	"github.com/madcap/madcap/flows"
@@ -15,7 +13,7 @@ var analyzeCommand = &command{
 	summary:  "Say what a capture holds and what went wrong in it",
 	description: "Says what was examined and what could not be, then gives the findings, worst first. An error is a broken protocol " +
 		"or a failed operation, a warning is something that recovered or is suspect, and a note is worth knowing. " +
-		"It is the command that runs when none is named.",
+		"It is the command that runs when none is named. On a pipe, Ctrl-C gives the report so far, with status 130.",
 	examples: []example{
 		{"Diagnose a capture", "madcap capture.pcap"},
 		{"Read the pieces of a rotated capture as one", "madcap analyze run-*.pcapng"},
@@ -30,6 +28,7 @@ var analyzeCommand = &command{
 			if err != nil {
 				return err
 			}
+			in.stopAtInterrupt()
 			if *format == formatHTML {
 				return in.writeHTML(*failOn)
 			}
@@ -44,7 +43,7 @@ var analyzeCommand = &command{
 			} else {
 				err = writeResult(c, *format, record.NewAnalysis(summary, findings))
 			}
-			return cmp.Or(err, failOn.check(findings))
+			return failOn.check(findings, err)
 		}
 	},
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"slices"
 	"strings"
 	"syscall"
@@ -17,7 +18,7 @@ import (
 
 // commands is the one list of commands, in the order of the help.
 func commands(rules ruleList) []*command {
-	return []*command{analyzeCommand, flowsCommand(rules), fabricCommand, showCommand, packetsCommand, extractCommand, compareCommand, liveCommand, devicesCommand, explainCommand, completionCommand(), manCommand()}
+	return []*command{analyzeCommand, flowsCommand(rules), fabricCommand, showCommand, packetsCommand, extractCommand, compareCommand, mergeCommand, liveCommand, devicesCommand, explainCommand, completionCommand(), manCommand()}
 }
 
 // command is all that is known of a command. Help and the manual are made from it.
@@ -41,6 +42,8 @@ const (
 	exitRan       = 0
 	exitThreshold = 1
 	exitFailed    = 2
+	// killedBy plus a signal is what a shell reports of a program that the signal ended.
+	killedBy = 128
 )
 
 // errThreshold says that the command ran, and found what --fail-on names.
@@ -71,7 +74,7 @@ func (cmd *command) flags() (*pflag.FlagSet, action) {
 	return flags, cmd.setup(flags)
 }
 
-func run(args []string, stdout, stderr io.Writer, extra ...*check.Rule) int {
+func run(args []string, stdout, stderr io.Writer, extra ...*check.Rule) (status int) {
 	c := newConsole(stdout, stderr)
 	c.rules = withBuiltIn(extra...)
 	if err := check.Validate(c.rules); err != nil {
@@ -84,17 +87,22 @@ func run(args []string, stdout, stderr io.Writer, extra ...*check.Rule) int {
 	}
 	defer c.scratch.remove()
 	err := dispatch(c, args)
-	if flushErr := c.out.Flush(); flushErr != nil {
+	if flushErr := c.out.Flush(); flushErr != nil && (err == nil || !errors.Is(flushErr, syscall.EPIPE)) {
 		err = fmt.Errorf("cannot write the output: %w", flushErr)
 	}
 	switch {
-	case err == nil, errors.Is(err, syscall.EPIPE):
-		return exitRan
 	case errors.Is(err, errThreshold):
-		return exitThreshold
+		status = exitThreshold
+	case errors.Is(err, syscall.EPIPE) && c.judged:
+		status = killedBy + int(syscall.SIGPIPE) // a run that was cut short must not pass
+	case err != nil && !errors.Is(err, syscall.EPIPE):
+		c.say("%v", err)
+		status = exitFailed
 	}
-	c.say("%v", err)
-	return exitFailed
+	if c.scratch.interrupted() {
+		return killedBy + int(syscall.SIGINT)
+	}
+	return status
 }
 
 func dispatch(c *console, args []string) error {
@@ -119,6 +127,11 @@ func dispatch(c *console, args []string) error {
 	}
 	if flags.Changed(nodeNameMap) {
 		c.screen.Flags = []string{"--" + nodeNameMap, flags.Lookup(nodeNameMap).Value.String()}
+	}
+	c.force, _ = flags.GetBool(forceName) // most commands lack it
+	c.judged = flags.Changed(failOnName)
+	if c.judged {
+		signal.Ignore(syscall.SIGPIPE) // the analysis goes on to its verdict
 	}
 	return act(c, flags.Args())
 }

@@ -1,8 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
+	"slices"
 
 	"github.com/spf13/pflag"
 
@@ -15,8 +15,9 @@ var compareCommand = &command{
 	name:     "compare",
 	operands: "A B",
 	summary:  "Find what was lost between two captures of one run",
-	description: "Matches the MADs of two captures of one run, taken in two places, and says which left one place and never reached the other. " +
-		"It works out the offset between the two clocks. A packet outside the time that both captures cover is not lost, " +
+	description: "Matches the packets of two captures of one run, taken in two places, and says which left one place and never reached the other. " +
+		"It works out the offset between the two clocks, sees through NAT, and counts the data packets of each queue pair by size. " +
+		"A packet outside the time that both captures cover is not lost, " +
 		"nor is one whose answer shows that it arrived.",
 	examples: []example{
 		{"Which way are packets lost?", "madcap compare client.pcap server.pcap"},
@@ -35,7 +36,7 @@ var compareCommand = &command{
 			} else {
 				err = writeResult(c, *format, record.NewComparison(result))
 			}
-			return cmp.Or(err, failOn.check(result.Findings))
+			return failOn.check(result.Findings, err)
 		}
 	},
 }
@@ -61,7 +62,6 @@ func compareFiles(c *console, files []string) (result *compare.Result, err error
 		result, err = compare.Captures(readers[0], readers[1])
 		return err
 	}, readers[:]...)
-	c.warn(readers[0])
-	c.warn(readers[1])
+	c.warnOfDamage(slices.Concat(readers[0].Damage(), readers[1].Damage()))
 	return result, err
 }

@@ -24,6 +24,8 @@ type console struct {
 	watched bool
 	rules   ruleList
 	scratch scratch
+	// judged says that --fail-on was given, and force that --force was.
+	judged, force bool
 	// aliases pairs each temporary file with the name that messages give it.
 	aliases []string
 }

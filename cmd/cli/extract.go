@@ -21,7 +21,7 @@ var extractCommand = &command{
 	description: "With -w it writes a pcapng file for a ticket: the MADs of a flow and the frames that its findings cite, or with --finding " +
 		"all that proves one finding. The findings become packet comments. Native InfiniBand is written as ERF, which Wireshark opens. " +
 		"With --payload it writes the data of an RMPP transfer, and refuses if a byte is missing.\n\n" +
-		"M_Key, SM_Key and all other keys are zeroed unless --show-keys is given. The input is never overwritten, and a failed write leaves no file.",
+		"M_Key, SM_Key and all other keys are zeroed unless --show-keys is given. The input is never overwritten, nor is another capture without --force, and a failed write leaves no file.",
 	examples: []example{
 		{"Save the flow that holds frame 12", "madcap extract capture.pcap 12 -w flow.pcapng"},
 		{"Save what proves a finding", "madcap extract sweep.pcap --finding lid-stale-1519 -w proof.pcapng"},
@@ -33,6 +33,7 @@ var extractCommand = &command{
 		flags.StringVar(&e.payload, "payload", "", "write the RMPP payload to this `FILE`; - is standard output")
 		flags.StringVar(&e.finding, "finding", "", "instead of a flow, take the finding with this `ID`, or the only one of this rule")
 		e.showKeys, e.names = showKeysFlag(flags), nodeNamesFlag(flags)
+		forceFlag(flags)
 		return e.run
 	},
 }

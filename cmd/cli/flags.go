@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/pflag"
 
@@ -96,22 +98,28 @@ func allFlag(flags *pflag.FlagSet) *bool {
 	return flags.Bool("all", false, "fold nothing in the table format")
 }
 
+const failOnName = "fail-on"
+
 // threshold is the least severity that makes the exit status 1, if any does.
 type threshold string
 
 func failOnFlag(flags *pflag.FlagSet) *threshold {
 	value := new(threshold)
-	choiceFlag(flags, value, "fail-on", "exit with status 1 if a finding is at least of this `SEVERITY`", "warning", "error")
+	choiceFlag(flags, value, failOnName, "exit with status 1 if a finding is at least of this `SEVERITY`", "warning", "error")
 	return value
 }
 
-func (t threshold) check(findings []flow.Finding) error {
+// check returns how a command ends whose output gave err. A closed pipe does not hide the findings.
+func (t threshold) check(findings []flow.Finding, err error) error {
+	if err != nil && !errors.Is(err, syscall.EPIPE) {
+		return err
+	}
 	for _, f := range findings {
 		if t != "" && (f.Severity == flow.Error || f.Severity.String() == string(t)) {
 			return errThreshold
 		}
 	}
-	return nil
+	return err
 }
 
 // parseFrame reads a frame number, also with the # that reports put before it.

@@ -109,13 +109,13 @@ func (l *flowLister) run(c *console, files []string) error {
 	}
 	if *l.format == formatTable {
 		writeFlowTables(c, overview.Sections(), order, analyzer)
-	} else if err := writeFlowRecords(c, *l.format, list.Rows()); err != nil {
-		return err
+	} else {
+		err = writeFlowRecords(c, *l.format, list.Rows())
 	}
 	if *l.failOn == "" {
-		return nil
+		return err
 	}
-	return l.failOn.check(analyzer.Findings())
+	return l.failOn.check(analyzer.Findings(), err)
 }
 
 // analyze gives take the row of each flow that passes the filter.

@@ -11,12 +11,13 @@ const (
 	about = "madcap reads a capture of InfiniBand or RoCE traffic and says what went wrong in its management traffic, with the frames that prove it."
 
 	aboutFiles = "A FILE is pcap or pcapng, plain, gzip or zstd; - is standard input. Several files are consecutive pieces of one capture, " +
-		"read in time order. Frames count from 1, as in Wireshark."
+		"read in the order of the numbers in their names, or else of time. Frames count from 1, as in Wireshark."
 
 	aboutOutput = "Results go to standard output, and all else to standard error. Text fits 80 columns, or a wider terminal. " +
 		"It has colour only on a terminal, and not if NO_COLOR is set."
 
-	aboutExit = "The exit status is 0 if the command ran, 1 if --fail-on was met, and 2 if it could not run."
+	aboutExit = "The exit status is 0 if the command ran, 1 if --fail-on was met, and 2 if it could not run. " +
+		"With --fail-on, a closed output pipe gives 1 if it was met, and otherwise 141."
 )
 
 var firstExamples = []example{

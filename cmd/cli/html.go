@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"path/filepath"
 	"strings"
@@ -42,5 +41,5 @@ func (in *input) writeHTML(failOn threshold) error {
 		return err
 	}
 	release, _, _ := strings.Cut(version(), " ") // the platform would make the bytes differ
-	return cmp.Or(page.Write(in.console.out, release), failOn.check(findings))
+	return failOn.check(findings, page.Write(in.console.out, release))
 }

@@ -56,23 +56,43 @@ func (in *input) rereadable() error {
 }
 
 // watch runs one reading, and after the first says what is wrong with the files.
-func (in *input) watch(r *pcaps.Reader, read func() error) error {
-	err := in.console.withProgress(in.streaming, read, r)
+func (in *input) watch(r *replay.Reading, read func() error) error {
+	err := in.console.withProgress(in.streaming, read, r.Reader)
 	if !in.warned {
-		in.console.warn(r)
+		in.console.warnOfDamage(r.Damage())
+		in.console.warnOfOverlap(r.Overlaps())
 	}
 	in.warned = true
 	return err
 }
 
-// warn says what is wrong with the files that were read.
-func (c *console) warn(r *pcaps.Reader) {
-	for _, d := range r.Damage() {
-		c.say("warning: %s: %s; nothing in it after frame %d could be read", d.File, d.Cause, d.After)
+func (c *console) warnOfDamage(list []pcaps.Damage) {
+	for _, d := range list {
+		switch {
+		case d.Interrupted:
+		case d.Offset == 0:
+			c.say("warning: %s: %s; it was left out", d.File, d.Cause)
+		default:
+			c.say("warning: %s: %s; nothing in it after frame %d could be read", d.File, d.Cause, d.After)
+		}
 	}
-	if overlaps := r.Overlaps(); len(overlaps) > 0 {
+}
+
+func (c *console) warnOfOverlap(overlaps []pcaps.Overlap) {
+	if len(overlaps) > 0 {
 		o := overlaps[0]
-		c.say("warning: %s starts %s before %s ends, so they are not pieces of one capture and findings may be false; for two captures of one run use madcap compare",
-			o.Later, text.Duration(o.By), o.Earlier)
+		c.say("warning: %s starts %s before %s ends. Unless the clock was set back, they are not pieces of one capture and findings may be false; "+
+			"for captures of one run from several hosts use madcap merge or madcap compare", o.Later, text.Duration(o.By), o.Earlier)
+	}
+}
+
+// stopAtInterrupt makes Ctrl-C end the pipes among the files, so that what came so far gets its report.
+func (in *input) stopAtInterrupt() {
+	isPipe := func(path string) bool {
+		info, err := os.Stat(path)
+		return path == "-" || err == nil && !info.Mode().IsRegular()
+	}
+	if slices.ContainsFunc(in.Paths, isPipe) {
+		in.Interrupt = in.console.scratch.catchInterrupt()
 	}
 }

@@ -108,7 +108,7 @@ func (o *liveOptions) run(c *console, operands []string) error {
 	defer status.Erase()
 	capture.Output = o.output(c, status)
 	findings, err := capture.Run(ctx)
-	return cmp.Or(err, o.failOn.check(findings))
+	return o.failOn.check(findings, err)
 }
 
 // check refuses what does not go together, and reports whether the frames come from standard input.
@@ -141,7 +141,7 @@ func (o *liveOptions) check(c *console, operands []string) (piped bool, err erro
 	if isTerminal(os.Stdin) {
 		return false, errors.New("standard input is a terminal: pipe a capture into it, or name a device with -i")
 	}
-	return true, c.checkOutput(o.file, operands)
+	return true, c.checkNotInput(o.file, operands)
 }
 
 // untilStopped lasts until a signal or the end of --duration. After that a signal kills, in case the

@@ -8,10 +8,36 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+
+	"github.com/spf13/pflag"
+
+	"github.com/madcap/madcap/pcaps"
 )
 
-// checkOutput refuses a path that would destroy the input or flood a terminal.
+const forceName = "force"
+
+// forceFlag declares --force, which checkOutput obeys.
+func forceFlag(flags *pflag.FlagSet) {
+	flags.Bool(forceName, false, "replace a file even if it is read-only, or a capture that madcap did not make from others")
+}
+
+// checkOutput refuses a path that would destroy the input or another capture, or flood a terminal.
 func (c *console) checkOutput(path string, inputs []string) error {
+	if err := c.checkNotInput(path, inputs); err != nil {
+		return err
+	}
+	switch info, err := os.Stat(path); {
+	case c.force || path == "-" || err != nil || !info.Mode().IsRegular():
+	case pcaps.Irreplaceable(path):
+		return fmt.Errorf("%s holds a capture that could not be made again: name another file to write, or replace it with --force", path)
+	case info.Mode().Perm()&0o222 == 0:
+		return fmt.Errorf("%s is read-only: name another file to write, or replace it with --force", path)
+	}
+	return nil
+}
+
+// checkNotInput refuses a path that would destroy the input or flood a terminal.
+func (c *console) checkNotInput(path string, inputs []string) error {
 	if path == "-" {
 		if c.watched {
 			return errors.New("standard output is a terminal: pipe it, or name a file")

@@ -9,13 +9,18 @@ import (
 
 // Summary says what was examined.
 type Summary struct {
-	// Frames is the sum of MADs, Data, Other and Undecoded. MADs includes copies and cut ones.
+	// Frames is the sum of MADs, Data, Other, Undecoded and SeenElsewhere. MADs includes copies and cut ones.
 	Frames, MADs, Data, Other, Undecoded uint64
 	// Copies counts packets that the capture shows again, Truncated the MADs that it cut, and
 	// Dropped the packets that the capture tool reports losing.
 	Copies, Truncated, Dropped uint64
 	// ICRCChecked counts the MADs whose ICRC was captured, and ICRCBad those of them that were wrong.
 	ICRCChecked, ICRCBad uint64
+
+	// Points counts the places of a capture that names them, as a merged one does. SeenElsewhere counts
+	// the frames whose packet another of them had shown.
+	Points        int
+	SeenElsewhere uint64
 
 	// Start is the timestamp of the first frame.
 	Start    time.Time

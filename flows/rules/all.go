@@ -8,5 +8,5 @@ var all = []*Rule{
 	madUnanswered, madRetry, madStatus, madMalformed, peerSilent, saOverload,
 	lidChanged, lidStale, lidReused, lidDuplicate, smChanged, smConflict, linkChanged, trapReported, badRecord,
 	badICRC, lostInTransit,
-	captureDamaged, captureGap, captureOneSided, captureDuplicates, captureTruncated, captureNoMADs, limitReached,
+	captureDamaged, captureOverlap, captureClock, captureGap, captureOneSided, captureDuplicates, captureTruncated, captureNoMADs, limitReached,
 }

@@ -14,7 +14,7 @@ var captureDamaged = &check.Rule{
 	Name:        "capture-damaged",
 	Severity:    flow.Warning,
 	Summary:     "The file is cut or corrupt.",
-	Explanation: "Everything before that point is analyzed. The capture tool was killed, the disk was full, or a copy was interrupted.",
+	Explanation: "Everything before that point is analyzed. The capture tool was killed, the disk was full, a copy was interrupted, or Ctrl-C ended a pipe.",
 	Advice:      "Copy the file again, and stop captures with Ctrl-C.",
 	Events:      []check.Handler{check.On(captureDamagedEvent)},
 	Describe:    captureDamagedWords,
@@ -27,6 +27,14 @@ func captureDamagedEvent(d *fact.Damage) *check.Hit {
 func captureDamagedWords(g *check.Group) check.Text {
 	d := check.Events[fact.Damage](g)[0]
 	file := func(d *fact.Damage) string { return text.Printable(cmp.Or(d.File, "The capture")) }
+	if d.Interrupted && g.Count == 1 {
+		return check.Text{
+			Title: "The capture was interrupted",
+			Seen:  fmt.Sprintf("The reading was stopped after %s, before the input had ended.", text.Count(uint64(d.After), "frame")),
+			Means: "All before that point was analyzed. Flows that were open there may show as pending.",
+			Next:  "To follow a pipe as it goes, use `madcap live -`.",
+		}
+	}
 	return check.Text{
 		Title: cmp.Or(when(g.Count > 1, "%d files are", g.Count), file(d)+" is") + " cut or corrupt",
 		Seen:  fmt.Sprintf("At byte %d, after %s, %s.", d.Offset, text.Count(uint64(d.After), "frame"), d.Cause),

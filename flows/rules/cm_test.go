@@ -324,7 +324,7 @@ func TestSilences(t *testing.T) {
 			n.Wait(time.Hour)
 			c.REP()
 			c.RTU()
-		}, "", nil},
+		}, "capture-clock note 1", nil},
 	})
 }
 

@@ -26,11 +26,17 @@ func forWireshark(frame *pcaps.Frame) *pcaps.Frame {
 	}
 	data := frame.Data[:min(len(frame.Data), math.MaxUint16-headerLen)]
 	erf := decode.ERF{
-		Timestamp: uint64(frame.Time.Unix())<<32 | (uint64(frame.Time.Nanosecond())<<32+uint64(time.Second/2))/uint64(time.Second),
+		Timestamp: erfTime(frame.Time),
 		Type:      decode.ERFTypeInfiniBand, Flags: varyingLength,
 		RecordLength: uint16(headerLen + len(data)), WireLength: uint16(min(frame.WireLength, math.MaxUint16)),
 	}
 	buffer := gopacket.NewSerializeBuffer()
 	_ = gopacket.SerializeLayers(buffer, gopacket.SerializeOptions{}, &erf, gopacket.Payload(data)) // a buffer cannot fail
-	return &pcaps.Frame{Time: frame.Time, LinkType: pcaps.LinkERF, Data: buffer.Bytes(), WireLength: headerLen + frame.WireLength}
+	wrapped := *frame
+	wrapped.LinkType, wrapped.Data, wrapped.WireLength = pcaps.LinkERF, buffer.Bytes(), headerLen+frame.WireLength
+	return &wrapped
+}
+
+func erfTime(t time.Time) uint64 {
+	return uint64(t.Unix())<<32 | (uint64(t.Nanosecond())<<32+uint64(time.Second/2))/uint64(time.Second)
 }

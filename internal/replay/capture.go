@@ -3,7 +3,7 @@
 package replay
 
 import (
-	"io"
+	"context"
 	"runtime"
 
 	"github.com/madcap/madcap/decode"
@@ -19,11 +19,20 @@ type Capture struct {
 	Paths []string
 	Names map[decode.GUID]string
 	Rules []*check.Rule
-	// Watch, which may be nil, is given each reading to run.
-	Watch func(r *pcaps.Reader, read func() error) error
+	// Watch, which may be nil, is given each analysis to run.
+	Watch func(r *Reading, read func() error) error
+	// Interrupt, which may be nil, ends the pipes when it is done.
+	Interrupt context.Context
 
-	// Overlaps lists the files that the last reading found to overlap in time.
+	// Overlaps lists the files that the last analysis found to overlap in time.
 	Overlaps []pcaps.Overlap
+
+	spooled bool
+	// first is what the first whole reading after Spool held.
+	first          *contents
+	interrupted    []pcaps.Damage
+	shared         *pcaps.Overlap
+	overlapsTested bool
 }
 
 // Analyze runs the whole capture through a new Analyzer, and closes that.
@@ -33,41 +42,32 @@ func (c *Capture) Analyze(options flows.Options) (*flows.Analyzer, error) {
 
 // AnalyzeUntil is Analyze that stops after the frame last, unless that is 0.
 func (c *Capture) AnalyzeUntil(last pcaps.FrameNumber, options flows.Options) (*flows.Analyzer, error) {
-	r, err := pcaps.Open(c.Paths...)
+	r, err := c.Open()
 	if err != nil {
 		return nil, err
 	}
 	defer r.Close()
-	var source pcaps.Source = r
 	if last != 0 {
-		source = &head{Source: r, last: last}
+		r.until = last
 	}
 	options.Names, options.Rules = c.Names, c.Rules
 	analyzer := flows.New(options)
 	defer analyzer.Close()
-	read := func() error { return analyzer.ReadSource(source) }
+	read := func() error { return analyzer.ReadSource(r) }
 	if c.Watch != nil {
 		err = c.Watch(r, read)
 	} else {
 		err = read()
 	}
-	c.Overlaps = r.Overlaps()
-	return analyzer, err
-}
-
-// head is the frames of a source up to one.
-type head struct {
-	pcaps.Source
-	last, latest pcaps.FrameNumber
-}
-
-func (h *head) Next(f *pcaps.Frame) error {
-	if h.latest >= h.last {
-		return io.EOF
+	if err != nil || last != 0 {
+		return analyzer, err
 	}
-	err := h.Source.Next(f)
-	h.latest = f.Number
-	return err
+	c.Overlaps = r.Overlaps()
+	shared, err := c.sharedOverlap()
+	if shared != nil {
+		analyzer.AddOverlap(*shared)
+	}
+	return analyzer, err
 }
 
 // Gatherer collects frames and flows, where what one reading finds decides what the next collects.

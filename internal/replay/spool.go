@@ -2,6 +2,7 @@ package replay
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -18,7 +19,7 @@ type TempFile func(path, name string) (*os.File, error)
 
 // Spool copies each pipe among the Paths to a temporary file, so that it can be read again.
 func (c *Capture) Spool(create TempFile) error {
-	c.Paths = slices.Clone(c.Paths)
+	c.Paths, c.spooled = slices.Clone(c.Paths), true
 	for i, path := range c.Paths {
 		pipe, name := os.Stdin, "standard input"
 		if path != "-" {
@@ -33,14 +34,14 @@ func (c *Capture) Spool(create TempFile) error {
 			pipe, name = file, path
 		}
 		c.Paths[i] = filepath.Join(os.TempDir(), "madcap-"+rand.Text())
-		if err := spool(create, c.Paths[i], name, pipe); err != nil {
+		if err := c.spool(create, c.Paths[i], name, pcaps.Interruptible(cmp.Or(c.Interrupt, context.Background()), pipe)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func spool(create TempFile, path, name string, pipe io.Reader) error {
+func (c *Capture) spool(create TempFile, path, name string, pipe io.Reader) error {
 	// An endless stream that is no capture is refused by its start, before it fills the disk.
 	const start = 2 * pcaps.MaxBlockSize
 	failed := func(err error) error {
@@ -50,7 +51,8 @@ func spool(create TempFile, path, name string, pipe io.Reader) error {
 	if err != nil {
 		return failed(err)
 	}
-	if _, err := io.CopyN(file, pipe, start); err != nil && !errors.Is(err, io.EOF) {
+	size, err := io.CopyN(file, pipe, start)
+	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, pcaps.ErrInterrupted) {
 		return failed(err)
 	}
 	r, err := pcaps.Open(path)
@@ -58,7 +60,10 @@ func spool(create TempFile, path, name string, pipe io.Reader) error {
 		return err
 	}
 	r.Close()
-	if _, err := io.Copy(file, pipe); err != nil {
+	rest, err := io.Copy(file, pipe)
+	if errors.Is(err, pcaps.ErrInterrupted) {
+		c.interrupted = append(c.interrupted, pcaps.Damage{File: path, Offset: size + rest, Cause: err.Error(), Interrupted: true})
+	} else if err != nil {
 		return failed(err)
 	}
 	return nil

@@ -22,6 +22,8 @@ type Timeline struct {
 	// left is the highest timestamp before the last step back, while a return to it is possible.
 	left    time.Duration
 	hasLeft bool
+	// Back is the size of the latest step back. Whoever reports it sets it to 0.
+	Back time.Duration
 }
 
 // Step moves to a frame's timestamp and returns its time. A step back costs no time, and neither
@@ -36,7 +38,7 @@ func (t *Timeline) Step(stamp time.Time) time.Duration {
 		if !t.hasLeft {
 			t.left, t.hasLeft = t.latest, true
 		}
-		step = 0
+		t.Back, step = -step, 0
 	case step < 0:
 		return t.now
 	case t.hasLeft && at >= t.left-jitter:

@@ -104,6 +104,7 @@ func (s *Subnet) takeSMInfo(p *fact.Packet, info *decode.SMInfo) {
 	switch {
 	case p.MAD.Class == decode.ClassSubnet:
 		lid = p.LRH.SLID
+	case p.Route.Away && !p.Route.Home:
 	case p.Src.Host == hosts.LocalOrigin || p.Dst.Host == hosts.RemoteOrigin:
 		if s.self = s.port(info.GUID, p.Mark); s.setBy.route == hosts.LocalOrigin && info.State == decode.SMMaster {
 			lid = s.smLID

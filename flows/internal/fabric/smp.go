@@ -119,7 +119,7 @@ func (s *Subnet) takeNodeInfo(p *fact.Packet) {
 	*r = route{port, p.Frame, way.ReturnPath, uint32(p.MAD.TID >> 32), s.traps, contested}
 	if way.Outbound() {
 		s.takeHop(way, port, s.nodeInfo.LocalPort, p.Mark)
-	} else if way.HopPointer == way.Hops {
+	} else if way.HopPointer == way.Hops && !way.Away || way.Home {
 		s.self = port
 	}
 }

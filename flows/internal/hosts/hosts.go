@@ -61,6 +61,8 @@ type Table struct {
 	hosts              []Host
 	addresses          []address // from firstAssigned on
 	gids, routes, lids store.Index
+	// vantage is the point that showed the first directed route.
+	vantage uint16
 	// recent holds the two GIDs that were looked up last, as most packets continue a conversation.
 	recent [2]struct {
 		key store.Key
@@ -75,15 +77,15 @@ func NewTable() *Table { return &Table{hosts: make([]Host, firstAssigned, firstA
 func (t *Table) At(id ID) *Host { return &t.hosts[id] }
 
 // Identify returns the two ends of an RDMA packet, given its route if it has one. It fails once the table is full.
-func (t *Table) Identify(p *decode.Packet, route *Route, subnet uint8) (src, dst ID, ok bool) {
+func (t *Table) Identify(p *decode.Packet, route *Route, origin *pcaps.Origin) (src, dst ID, ok bool) {
 	switch {
 	case p.Transport != decode.InfiniBand:
 		src, dst = t.gid(&p.SGID), t.gid(&p.DGID)
 		return src, dst, src != 0 && dst != 0
 	case p.Content == decode.ContentMAD && p.MAD.Class == decode.ClassSubnetDirected:
-		return t.directed(p, route, subnet)
-	case subnet != 0:
-		src, dst = t.lid(p.LRH.SLID, subnet), t.lid(p.LRH.DLID, subnet)
+		return t.directed(p, route, origin)
+	case origin.Subnet != 0:
+		src, dst = t.lid(p.LRH.SLID, origin.Subnet), t.lid(p.LRH.DLID, origin.Subnet)
 		return src, dst, src != 0 && dst != 0
 	}
 	return ID(p.LRH.SLID), ID(p.LRH.DLID), true

@@ -8,6 +8,7 @@ import (
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/internal/store"
+	"github.com/madcap/madcap/pcaps"
 )
 
 // Route is a directed route as it shows on the captured link. Routes with equal hops, hop pointer
@@ -23,10 +24,15 @@ type Route struct {
 	Cut bool
 	// Via is the LID at which the directed part starts, if a LID-routed part comes first.
 	Via decode.LID
+	// Away says that it was seen at another point than the one whose link counts as the captured link.
+	Away bool
+	// Home says that it is an answer from the port at the captured link, though it is taken Away.
+	Home  bool
+	point uint16
 }
 
 // Outbound reports whether the sender is at the near end of the captured link.
-func (r *Route) Outbound() bool { return r.HopPointer <= 1 && r.Via == 0 }
+func (r *Route) Outbound() bool { return r.HopPointer <= 1 && r.Via == 0 && !r.Away }
 
 // Read takes the route of a directed-route SMP.
 func (r *Route) Read(p *decode.Packet) {
@@ -65,15 +71,22 @@ func addHop(path uint64, port uint8) uint64 {
 }
 
 func (r *Route) key(path uint64, hops uint8) store.Key {
-	return store.Key{A: path, B: uint64(hops)<<24 | uint64(r.HopPointer)<<16 | uint64(r.Via)}
+	return store.Key{A: path, B: uint64(r.point)<<32 | uint64(hops)<<24 | uint64(r.HopPointer)<<16 | uint64(r.Via)}
 }
+
+// Vantage returns the point whose link counts as the captured link.
+func (t *Table) Vantage() uint16 { return t.vantage }
 
 // Parent returns the ID of the route without its last hop, or 0 if no packet took that.
 func (t *Table) Parent(r *Route) ID { return ID(t.routes.Get(r.key(r.before, r.Hops-1))) }
 
-func (t *Table) directed(p *decode.Packet, route *Route, subnet uint8) (src, dst ID, ok bool) {
+func (t *Table) directed(p *decode.Packet, route *Route, seen *pcaps.Origin) (src, dst ID, ok bool) {
+	if t.vantage == 0 && seen.Subnet == 0 {
+		t.vantage = seen.Point
+	}
+	route.point, route.Away, route.Home = seen.Point, seen.Point != t.vantage, false
 	key := route.key(route.path, route.Hops)
-	key.B |= uint64(subnet) << 32
+	key.B |= uint64(seen.Subnet) << 48
 	target := ID(t.routes.Get(key))
 	if target == 0 {
 		target = t.add(&t.routes, key, address{route: describeRoute(p, route)})

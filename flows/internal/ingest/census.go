@@ -21,6 +21,7 @@ type census struct {
 	labels               [decode.ContentOther + 1][]flow.Count
 	icrcChecked, icrcBad uint64
 	unread               unreadBodies
+	seenElsewhere        uint64
 }
 
 // count takes every frame.
@@ -34,7 +35,9 @@ func (c *census) count(p *fact.Packet) {
 	switch p.Content {
 	case decode.ContentMAD:
 		c.classes[p.MAD.Class]++
-		c.unread.count(&p.MAD)
+		if p.Origin.Point == 0 { // otherwise it counts at its first sighting
+			c.unread.count(&p.MAD)
+		}
 	case decode.ContentOther, decode.ContentUndecoded:
 		c.labels[p.Content] = addCount(c.labels[p.Content], p.Label, 1)
 	}
@@ -62,6 +65,9 @@ func (w *Stage) Summary() flow.Summary {
 		Copies: uint64(w.copies.Count), Truncated: uint64(w.cut.Count), Dropped: w.drops.Packets,
 		ICRCChecked: w.icrcChecked, ICRCBad: w.icrcBad, Start: w.start, Duration: w.Timeline.Now(), LargestFrame: w.largest,
 		OtherKinds: largestFirst(w.labels[decode.ContentOther]), UndecodedKinds: largestFirst(w.labels[decode.ContentUndecoded]),
+	}
+	if w.points != nil {
+		s.Points, s.SeenElsewhere = len(w.points.losses.places), w.seenElsewhere
 	}
 	for t := decode.InfiniBand; t <= decode.RoCEv2; t++ {
 		if w.transports[t] {

@@ -39,7 +39,8 @@ func (c *Copies) Original(p *fact.Packet) pcaps.FrameNumber {
 	default:
 		return 0
 	}
-	packet := store.Key{A: hosts.Pair(p.Src.Host, p.Dst.Host) | uint64(p.BTH.PSN)<<(2*hosts.Bits), B: content}
+	// Another point's sighting is no copy.
+	packet := store.Key{A: hosts.Pair(p.Src.Host, p.Dst.Host) | uint64(p.BTH.PSN)<<(2*hosts.Bits), B: content + uint64(p.Origin.Point)*0x9e3779b97f4a7c15}
 	original := c.recent.original(packet.Hash(), p.Mark)
 	if original != 0 {
 		c.paths.Put(path(p), 1)
@@ -49,5 +50,5 @@ func (c *Copies) Original(p *fact.Packet) pcaps.FrameNumber {
 }
 
 func path(p *fact.Packet) store.Key {
-	return store.Key{A: hosts.Pair(min(p.Src.Host, p.Dst.Host), max(p.Src.Host, p.Dst.Host))}
+	return store.Key{A: hosts.Pair(min(p.Src.Host, p.Dst.Host), max(p.Src.Host, p.Dst.Host)), B: uint64(p.Origin.Point)}
 }

@@ -40,6 +40,9 @@ type Stage struct {
 	unseen   map[hosts.ID]*fact.Unseen
 	versions versions
 	tables   tableStarts
+	steps    fact.ClockStep
+	// points is nil unless the capture was taken in several places.
+	points *points
 }
 
 // New returns a stage that has seen nothing.
@@ -58,15 +61,21 @@ func (w *Stage) Stamp(p *fact.Packet, r *fact.Reading) {
 	}
 	p.Reading, p.At = r, w.Timeline.Step(r.Time)
 	p.Original, p.Stale, p.Request, p.Flows = 0, nil, fact.Request{}, p.Flows[:0]
+	if w.Timeline.Back != 0 {
+		w.steppedBack(p.Mark)
+	}
 }
 
 // Identify counts a frame and sets its hosts. It reports whether it is an RDMA packet that has them.
 func (w *Stage) Identify(p *fact.Packet) bool {
 	w.count(p)
+	if p.Origin.Point != 0 {
+		w.notePoint(p)
+	}
 	if p.Content < decode.ContentData {
 		return false
 	}
-	src, dst, ok := w.hosts.Identify(&p.Packet, &p.Route, p.Origin.Subnet)
+	src, dst, ok := w.hosts.Identify(&p.Packet, &p.Route, &p.Origin)
 	if !ok {
 		w.out.Shed(hostLimit, p.Mark)
 		return false
@@ -94,6 +103,8 @@ func (w *Stage) Examine(p *fact.Packet) Verdict {
 	case p.Original != 0:
 		count(&w.copies.Retries, p.Mark)
 		w.out.Post(&w.copies)
+		return Copy
+	case p.Origin.Point != 0 && !w.follows(p):
 		return Copy
 	case isMAD:
 		return w.examineMAD(p, sender)

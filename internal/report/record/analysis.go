@@ -37,6 +37,8 @@ type Capture struct {
 	UndecodedKinds []count     `json:"undecoded_kinds"`
 	UnreadBodies   []count     `json:"unread_bodies"`
 	Outcomes       []flowCount `json:"outcomes"`
+	Points         int         `json:"points,omitzero"`
+	SeenElsewhere  uint64      `json:"seen_elsewhere,omitzero"`
 }
 
 type count struct {
@@ -97,7 +99,7 @@ func NewCapture(s flow.Summary) Capture {
 	counts := func(c *flow.Count) count { return count(*c) }
 	c := Capture{
 		Frames: s.Frames, MADs: s.MADs, Data: s.Data, Other: s.Other, Undecoded: s.Undecoded,
-		Copies: s.Copies, Truncated: s.Truncated, Dropped: s.Dropped, ICRCChecked: s.ICRCChecked, ICRCBad: s.ICRCBad,
+		Copies: s.Copies, Points: s.Points, SeenElsewhere: s.SeenElsewhere, Truncated: s.Truncated, Dropped: s.Dropped, ICRCChecked: s.ICRCChecked, ICRCBad: s.ICRCBad,
 		Duration: Seconds(s.Duration), Transports: report.Strings(s.Transports),
 		Classes: convert(s.Classes, counts), OtherKinds: convert(s.OtherKinds, counts), UndecodedKinds: convert(s.UndecodedKinds, counts),
 		UnreadBodies: convert(s.UnreadBodies, counts),

@@ -116,7 +116,7 @@ func (s *Screen) Finding(f *flow.Finding) {
 	}
 	if filter := report.WiresharkFilter(f); filter != "" {
 		if part("Filter", filter); len(s.Files) > 1 {
-			part("", "Frame numbers run on from file to file: first join the files in time order with `mergecap -a`.")
+			part("", "Frame numbers run on from file to file: first join the files in order with `mergecap -a`.")
 		}
 	}
 }
