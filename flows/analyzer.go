@@ -60,6 +60,7 @@ type Analyzer struct {
 	hosts       *hosts.Table
 	ingest      *ingest.Stage
 	subnet      *fabric.Subnet
+	models      *models
 	exchanges   *mad.Tracker
 	connections *cm.Tracker
 	data        *rc.Tracker
@@ -88,7 +89,8 @@ func New(options Options) *Analyzer {
 	a.packet.Traced = options.OnFrame != nil
 	a.ingest = ingest.New(a.hosts, &a.out)
 	a.subnet = fabric.New(a.hosts, &a.timers, &a.out, options.Names)
-	a.view = fact.View{Subnet: a.subnet, Summarize: a.Summary}
+	a.models = newModels(a.subnet, &a.timers, &a.out)
+	a.view = fact.View{Subnet: a.subnet, Models: a.models.view(), Survey: a.Fabric, Summarize: a.Summary}
 	a.engine = engine.New(options.Rules, &a.timers, &a.out, &a.view)
 	a.out.Rules = a.engine
 	a.exchanges = mad.New(a.hosts, &a.timers, &a.out, a.subnet.Heard, maxOpen)
@@ -139,6 +141,7 @@ func (a *Analyzer) AddDropped(packets uint64) {
 	if packets > 0 {
 		a.ingest.Dropped(packets, a.packet.Mark)
 		a.subnet.Missed(a.packet.Mark)
+		a.models.routes.Missed(a.packet.Mark)
 	}
 }
 
@@ -156,6 +159,7 @@ func (a *Analyzer) Close() {
 		return
 	}
 	a.closed = true
+	a.models.close()
 	a.out.Drain(a.engine.Event)
 	a.transfers.close()
 	a.exchanges.Close()
@@ -173,7 +177,7 @@ func (a *Analyzer) Findings() []flow.Finding {
 }
 
 // Fabric returns the subnet as the frames so far show it. It is empty for RoCE.
-func (a *Analyzer) Fabric() flow.Fabric { return a.subnet.Fabric() }
+func (a *Analyzer) Fabric() flow.Fabric { return a.models.fabric() }
 
 // Summary says what has been examined so far.
 func (a *Analyzer) Summary() flow.Summary {
@@ -225,6 +229,7 @@ func (a *Analyzer) named(f *fact.Flow) *flow.Flow {
 
 func (a *Analyzer) missing(m fact.Missing) {
 	a.ingest.Missing(m)
+	a.models.missing(m)
 	if m.Flow.Kind == flow.MAD && !m.Hint {
 		a.subnet.Missed(m.Mark)
 	}

@@ -74,6 +74,9 @@ func (a *Analyzer) dispatch(p *fact.Packet) {
 			a.subnet.SA(p)
 		}
 	}
+	if native && p.Content == decode.ContentMAD {
+		a.models.Add(p)
+	}
 }
 
 func (a *Analyzer) trace(raw *pcaps.Frame, p *fact.Packet, identified bool) {

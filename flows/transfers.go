@@ -150,4 +150,5 @@ func (t *transfers) rebuilt(transfer *rmpp.Transfer) {
 		SA: t.subnet.Party(party(transfer.Sender).Host), Requester: t.subnet.Party(party(transfer.Receiver).Host),
 		Attribute: transfer.Attribute, Asked: t.asked, Count: count, Records: transfer.Records(),
 	})
+	t.models.Records(transfer.Attribute, transfer.Records())
 }

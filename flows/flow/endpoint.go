@@ -23,6 +23,8 @@ type Endpoint struct {
 	GUID, NodeGUID decode.GUID
 	// Name is the node's name. It is text from the wire, with unprintable characters escaped.
 	Name string
+	// Here says that it is known to be at the capture point.
+	Here bool
 }
 
 // Address returns where the packets went: "192.0.2.1", "LID 14" or "route 0,1,5". The sender of a
@@ -43,12 +45,32 @@ func (e Endpoint) AppendAddress(b []byte) []byte {
 }
 
 // String returns the address, after the name or IP address where one is known: "host07, LID 14".
+// The sender of a directed route is its name, "this host" or "a remote sender".
 func (e Endpoint) String() string {
 	switch {
+	case e.isOrigin():
+		return e.Label()
 	case e.Name != "":
 		return e.Name + ", " + e.Address()
 	case e.LID != 0 && e.IP.IsValid():
 		return e.IP.String() + ", " + e.Address()
+	}
+	return e.Address()
+}
+
+func (e Endpoint) isOrigin() bool { return e.LID == decode.PermissiveLID && e.Route == "" }
+
+// Label returns the shortest text that says who an endpoint is: its name, or else its GUID or its address.
+func (e Endpoint) Label() string {
+	switch {
+	case e.Name != "":
+		return e.Name
+	case e.Here:
+		return "this host"
+	case e.GUID != 0:
+		return e.GUID.String()
+	case e.isOrigin():
+		return "a remote sender"
 	}
 	return e.Address()
 }

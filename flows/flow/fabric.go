@@ -1,7 +1,9 @@
 package flow
 
 import (
+	"fmt"
 	"net/netip"
+	"strings"
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/pcaps"
@@ -13,6 +15,14 @@ type Fabric struct {
 	Ports    []Port
 	Managers []Manager
 	Links    []Link
+
+	// Counters has the ports whose counters were read, the worst first.
+	Counters   []PortCounters
+	Partitions []Partition
+	Groups     []Group
+	Sweeps     []Sweep
+	// Requesters has those who asked the SA, the one that drew the most bytes first.
+	Requesters []SAClient
 }
 
 // Port is a port of a host or router, or a whole switch.
@@ -31,7 +41,20 @@ type Port struct {
 	// History lists each LID that the port had, oldest first. Forgotten counts older ones that were not kept.
 	History   []Binding
 	Forgotten int
+
+	// Absence is set if the port has left the subnet, and LastSeen is its latest packet. Only Fabric.Ports has them.
+	Absence  Absence
+	LastSeen pcaps.Mark
 }
+
+// Absence says how a port has left the subnet.
+type Absence string
+
+// The absences.
+const (
+	Gone   Absence = "gone"    // its links are down, or another port has its place
+	CutOff Absence = "cut off" // every way to it leads through a switch that is gone
+)
 
 // LIDSource is a kind of evidence for a LID. A higher value is trusted more.
 type LIDSource uint8
@@ -90,6 +113,44 @@ type Link struct {
 	State decode.PortState
 	Width decode.LinkWidth
 	Speed decode.LinkSpeed
+	// Faulty says that the counters of an end show a bad link, and Degraded that it runs slower than it should.
+	Faulty, Degraded bool
+	// Downs counts how often it was seen to go down.
+	Downs int
+}
+
+// Rate returns the link's width and speed.
+func (l Link) Rate() LinkRate { return LinkRate{l.Width, l.Speed} }
+
+// LinkRate is the width and the speed of a link.
+type LinkRate struct {
+	Width decode.LinkWidth
+	Speed decode.LinkSpeed
+}
+
+// Gbps returns the nominal rate, or 0 if it is not known.
+func (r LinkRate) Gbps() float64 { return float64(r.Width.Lanes()) * r.Speed.Gbps() }
+
+// String gives the form "4x HDR".
+func (r LinkRate) String() string {
+	return strings.TrimSpace(r.Width.String() + " " + r.Speed.String())
+}
+
+// Socket is a place for a cable: a numbered port of a switch, or the port of a host.
+type Socket struct {
+	Endpoint
+	Number uint8
+}
+
+// Known reports whether the capture shows the socket.
+func (s Socket) Known() bool { return s != Socket{} }
+
+// String gives the form "leaf2[4]".
+func (s Socket) String() string {
+	if s.Number == 0 {
+		return s.Label()
+	}
+	return fmt.Sprintf("%s[%d]", s.Label(), s.Number)
 }
 
 // LinkEnd is a socket: GUID is that of a Port, and Number the port number on its node.

@@ -7,6 +7,7 @@ var all = []*Rule{
 	cmReconnectLoop, rcRetries, roceMismatch,
 	madUnanswered, madRetry, madStatus, madMalformed, peerSilent, saOverload,
 	lidChanged, lidStale, lidReused, lidDuplicate, smChanged, smConflict, linkChanged, trapReported, badRecord,
+	portErrors, portCongested, linkDegraded, switchLost, routeBroken, routesChanged, partitionDenied, keyMismatch, sweepSlow,
 	badICRC, lostInTransit,
 	captureDamaged, captureOverlap, captureClock, captureGap, captureOneSided, captureDuplicates, captureTruncated, captureNoMADs, limitReached,
 }

@@ -108,7 +108,7 @@ func TestRequestsAndAnswers(t *testing.T) {
 		}, "trap-reported note 1", says("key 0x8001 in a packet from LID 7 to LID 2")},
 		{"a bad M_Key trap", func(n net) {
 			n.client.Trap(n.server, decode.Notice{Trap: decode.TrapBadMKey, IssuerLID: 2, LID: 7, MKey: 0xdead}).Do()
-		}, "trap-reported note 1", says("refused an SMP from LID 7")},
+		}, "key-mismatch error 1", says("from LID 7 to LID 2 have the wrong M_Key")},
 	})
 }
 

@@ -66,7 +66,7 @@ func inline(e flow.Endpoint) string {
 		return name + " (" + e.Address() + ")"
 	}
 	if e.LID == decode.PermissiveLID && e.Route == "" {
-		return "the route's origin"
+		return e.Label()
 	}
 	return e.Address()
 }

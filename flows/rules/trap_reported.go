@@ -28,7 +28,8 @@ var trapReported = &check.Rule{
 	Severity: flow.Note,
 	Summary:  "A port reports link errors or a bad key, or the SA reports a port out of service.",
 	Explanation: "These are traps 65, 129 to 131 and 256 to 259. A bad P_Key, Q_Key or M_Key means that a packet was dropped without an " +
-		"answer. `madcap packets` puts every other trap, report and subscription into words.",
+		"answer. A trap that port-errors, partition-denied or key-mismatch explains is part of that finding. " +
+		"`madcap packets` puts every other trap, report and subscription into words.",
 	Advice:   "For a bad key, compare the settings of the two ports that the trap names. For link errors, check the cable.",
 	Events:   []check.Handler{check.On(trapReportedEvent)},
 	Describe: trapReportedWords,
@@ -38,7 +39,7 @@ func trapReportedEvent(n *flow.Notice) *check.Hit {
 	if _, known := trapCauses[n.Trap]; !known || !n.Generic {
 		return nil
 	}
-	return &check.Hit{Subject: subject{number: uint64(n.Trap)}, At: n.Mark, Flows: []flow.ID{n.Flow}}
+	return &check.Hit{Subject: subject{number: uint64(n.Trap)}, At: n.Mark, Flows: []flow.ID{n.Flow}, Symptom: trapped}
 }
 
 func trapReportedWords(g *check.Group) check.Text {

@@ -35,6 +35,23 @@ func Duration(d time.Duration) string {
 	return d.Round(time.Second).String()
 }
 
+// Rate gives how often something happens, in a unit that suits it: "300 a second", "2.5 a minute", "4.0 an hour".
+func Rate(perSecond float64) string {
+	n, unit := perSecond, "a second"
+	switch {
+	case perSecond >= 1e6:
+		n, unit = perSecond/1e6, "million a second"
+	case perSecond < 1.0/60:
+		n, unit = perSecond*3600, "an hour"
+	case perSecond < 1:
+		n, unit = perSecond*60, "a minute"
+	}
+	if n < 10 {
+		return fmt.Sprintf("%.1f %s", n, unit)
+	}
+	return fmt.Sprintf("%.0f %s", n, unit)
+}
+
 // Count puts a number before a noun, with an s unless it is 1.
 func Count[N ~int | ~uint32 | ~uint64](n N, noun string) string {
 	if n == 1 {

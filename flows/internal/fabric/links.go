@@ -22,10 +22,28 @@ type socket struct {
 	state, listed decode.PortState
 	width         decode.LinkWidth
 	speed         decode.LinkSpeed
-	traps         uint32
-	seen          pcaps.FrameNumber
-	identified    pcaps.FrameNumber
-	change        *fact.LinkChange
+	mtu           decode.MTU
+	// atBest says that the port supports no faster lanes, and narrow that it does not support 4 of them.
+	atBest, narrow, fdr10 bool
+	// left says that the port was put out of service, or that another has its place.
+	left  bool
+	traps uint32
+	// upSeen is its latest report of a link that is up, and changed the latest that showed it go down or up.
+	seen, upSeen, changed pcaps.Mark
+	identified            pcaps.FrameNumber
+	downs                 int
+	change                *fact.LinkChange
+}
+
+// StateWatcher is told of each link that goes down or comes up.
+type StateWatcher interface {
+	LinkDown(*fact.Outage)
+	LinkUp(at fact.Socket, seen pcaps.Mark)
+}
+
+// RateWatcher is told of each report that gives a link another rate than it had at a frame, or its first.
+type RateWatcher interface {
+	RateChanged(at fact.Socket, was flow.LinkRate, wasSeen, now pcaps.Mark)
 }
 
 type lidSocket struct {
@@ -44,6 +62,9 @@ type cabling struct {
 	// trapsAlone holds the link traps that no PortInfo has explained yet.
 	trapsAlone  map[decode.LID]*fact.LinkChange
 	linkChanges burst
+
+	stateWatcher StateWatcher
+	rateWatcher  RateWatcher
 }
 
 // socket returns a port's socket with that number, or nil at the limit. Only a switch has more than one.
@@ -85,6 +106,7 @@ func (s *Subnet) connect(a *port, aNumber uint8, b *port, bNumber uint8, at pcap
 		if end := s.socket(p, number, at); end.peer != nil && (end.peer != peer || end.peerNumber != peerNumber) {
 			if old := s.socket(end.peer, end.peerNumber, at); old != nil && old.peer == p {
 				old.peer = nil
+				old.left, old.changed = true, at
 			}
 			if p.Type != decode.NodeSwitch {
 				end.state, end.change = 0, nil
@@ -95,7 +117,7 @@ func (s *Subnet) connect(a *port, aNumber uint8, b *port, bNumber uint8, at pcap
 			h.Replugged = fact.Socket{Party: fact.Party{Port: &peer.Port}, Number: peerNumber}
 			s.out.Post(h)
 		}
-		end.peer, end.peerNumber = peer, peerNumber
+		end.peer, end.peerNumber, end.left = peer, peerNumber, false
 	}
 	plug(a, aNumber, b, bNumber)
 	plug(b, bNumber, a, aNumber)
@@ -133,10 +155,8 @@ func (s *Subnet) listLinks() []flow.Link {
 		}
 		used[link.A], used[link.B] = true, true
 		near, far := a.peekSocket(aNumber), b.peekSocket(bNumber)
-		if far.seen > near.seen {
-			near, far = far, near
-		}
-		link.State, link.Width, link.Speed = cmp.Or(near.state, near.listed, far.listed), cmp.Or(near.width, far.width), cmp.Or(near.speed, far.speed)
+		state, rate := agree(near, far)
+		link.State, link.Width, link.Speed, link.Downs = state, rate.Width, rate.Speed, max(near.downs, far.downs)
 		links = append(links, link)
 	}
 	for _, guid := range slices.Sorted(maps.Keys(s.ports)) {
@@ -157,12 +177,53 @@ func (s *Subnet) listLinks() []flow.Link {
 	return links
 }
 
-func (p *port) peekSocket(number uint8) socket {
-	if p.Type != decode.NodeSwitch {
+// agree returns a link's state and rate, by the end that reported last.
+func agree(near, far *socket) (decode.PortState, flow.LinkRate) {
+	if far.seen.Frame > near.seen.Frame {
+		near, far = far, near
+	}
+	rate := flow.LinkRate{Width: cmp.Or(near.width, far.width), Speed: cmp.Or(near.speed, far.speed)}
+	if rate.Speed == decode.SpeedQDR && (near.fdr10 || far.fdr10) {
+		rate.Speed = decode.SpeedFDR10
+	}
+	return cmp.Or(near.state, near.listed, far.listed), rate
+}
+
+func (s *Subnet) cable(p *port, number uint8) fact.Cable {
+	near := p.peekSocket(number)
+	far := near.peer.peekSocket(near.peerNumber)
+	c := fact.Cable{
+		Near: p.end(number), Far: near.peer.end(near.peerNumber), MTU: near.mtu, Left: near.left,
+		Seen: near.seen, Reported: later(near.seen, far.seen), Changed: later(near.changed, far.changed),
+		AtBest: near.atBest || far.atBest, Narrow: near.narrow || far.narrow,
+	}
+	c.State, c.Rate = agree(near, far)
+	if near.peer == nil && p == s.firstHop && c.Near.Number == s.firstHopNumber {
+		c.Far = fact.Socket{Party: fact.Party{Host: hosts.LocalOrigin, Port: s.tapped().public()}, Number: s.firstExit}
+	}
+	return c
+}
+
+// end names one of a port's sockets. That of a nil port is zero.
+func (p *port) end(number uint8) fact.Socket {
+	if p != nil && p.Type != decode.NodeSwitch {
+		number = max(1, p.Number)
+	}
+	if p == nil {
 		number = 0
 	}
-	if int(number) >= len(p.sockets) {
-		return socket{}
+	return fact.Socket{Party: fact.Party{Port: p.public()}, Number: number}
+}
+
+var noSocket socket
+
+// peekSocket returns a socket for reading, an empty one if nothing is known of it or the port is nil.
+func (p *port) peekSocket(number uint8) *socket {
+	if p != nil && p.Type != decode.NodeSwitch {
+		number = 0
 	}
-	return p.sockets[number]
+	if p == nil || int(number) >= len(p.sockets) {
+		return &noSocket
+	}
+	return &p.sockets[number]
 }

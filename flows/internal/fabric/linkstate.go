@@ -18,18 +18,20 @@ func (s *Subnet) takeLinkState(p *port, number uint8, info *decode.PortInfo, at 
 	if end == nil || info.State < decode.PortDown {
 		return
 	}
-	before, up := *end, info.State > decode.PortDown
-	end.state, end.traps, end.seen, end.identified = info.State, s.traps, at.Frame, identified
+	state, traps, seen, wasIdentified := end.state, end.traps, end.seen, end.identified
+	up := info.State > decode.PortDown
+	if speed := info.Speed(); up && (end.width != info.WidthActive || end.speed != speed) {
+		s.takeRate(p, number, end, info, at)
+	}
+	end.state, end.traps, end.seen, end.identified = info.State, s.traps, at, identified
 	if up {
-		end.width, end.speed = info.WidthActive, info.Speed()
+		end.upSeen, end.left = at, false
 	}
 	// A link that went down and came back between two sweeps is in Init again.
-	bounced := before.state == decode.PortActive && info.State == decode.PortInit && before.traps != s.traps
-	if before.state == 0 || up == (before.state > decode.PortDown) && !bounced {
+	bounced := state == decode.PortActive && info.State == decode.PortInit && traps != s.traps
+	// A link that a NodeInfo crossed was up, though this end has not said so.
+	if state == 0 && (up || end.peer == nil) || state != 0 && up == (state > decode.PortDown) && !bounced {
 		return
-	}
-	if p.Type != decode.NodeSwitch {
-		number = p.Number
 	}
 	h := end.change
 	if h == nil || at.At-max(h.Downs.Last.At, h.Ups.Last.At) > flapWindow {
@@ -37,27 +39,48 @@ func (s *Subnet) takeLinkState(p *port, number uint8, info *decode.PortInfo, at 
 			h.Final = true
 			s.out.Post(h)
 		}
-		h = &fact.LinkChange{First: at, Burst: s.linkChanges.add(at), Evidence: []pcaps.FrameNumber{before.seen, before.identified}}
-		h.Ends = [2]fact.Socket{{Party: fact.Party{Port: &p.Port}, Number: max(1, number)}, {Party: fact.Party{Port: end.peer.public()}, Number: end.peerNumber}}
+		h = &fact.LinkChange{First: at, Burst: s.linkChanges.add(at), Evidence: []pcaps.FrameNumber{seen.Frame, wasIdentified}}
+		h.Ends = [2]fact.Socket{p.end(number), end.peer.end(end.peerNumber)}
 	}
-	end.change, h.Up = h, up
+	end.change, end.changed, h.Up = h, at, up
 	if !up || bounced {
+		end.downs++
 		fact.AddRetry(&h.Downs, at)
+		outage := &fact.Outage{Ends: [2]fact.Socket{p.end(number), end.peer.end(end.peerNumber)}, LastUp: seen, Down: at, Change: h}
+		if far := end.peer.peekSocket(end.peerNumber); !bounced {
+			outage.LastUp = later(seen, far.upSeen)
+		}
+		s.stateWatcher.LinkDown(outage)
 	}
 	if up {
 		fact.AddRetry(&h.Ups, at)
+		s.stateWatcher.LinkUp(p.end(number), at)
 	}
 	if len(h.Evidence) < flow.MaxFrames {
 		h.Evidence = append(h.Evidence, identified)
 	}
 	s.out.Post(h)
 	s.explainTrap(p, at)
-	if peer := end.peer; peer != nil {
+	if peer, downs := end.peer, end.downs; peer != nil {
 		if far := s.socket(peer, end.peerNumber, at); far != nil {
-			far.state, far.change = min(info.State, decode.PortInit), h
+			far.state, far.change, far.downs = min(info.State, decode.PortInit), h, downs
 		}
 		peer.gone = !up && peer.Type != decode.NodeSwitch
 		s.explainTrap(peer, at)
+	}
+}
+
+// takeRate takes a report that gives a socket a new width or speed.
+func (s *Subnet) takeRate(p *port, number uint8, end *socket, info *decode.PortInfo, at pcaps.Mark) {
+	const fourLanes = 2
+	was := flow.LinkRate{Width: end.width, Speed: end.speed}
+	end.width, end.speed, end.mtu = info.WidthActive, info.Speed(), info.MTUCap
+	supported := decode.LinkSpeed(info.ExtendedSpeedSupported)<<4 | decode.LinkSpeed(info.SpeedSupported)
+	end.atBest = supported != 0 && supported>>1 < end.speed && info.ExtendedSpeed2Supported == 0
+	end.narrow = info.WidthSupported != 0 && info.WidthSupported&fourLanes == 0
+	// The other end may have told of the change already.
+	if far := end.peer.peekSocket(end.peerNumber); far.width != end.width || far.speed != end.speed || was.Gbps() == 0 {
+		s.rateWatcher.RateChanged(p.end(number), was, end.upSeen, at)
 	}
 }
 
@@ -88,6 +111,9 @@ func (s *Subnet) takeNotice(n *decode.Notice, at pcaps.Mark) {
 	case decode.TrapPortOutOfService:
 		if p := s.ports[n.GID.GUID()]; p != nil {
 			p.gone = true
+			if end := s.socket(p, 0, at); end != nil && p.Type != decode.NodeSwitch {
+				end.left, end.changed = true, at
+			}
 		}
 	}
 }

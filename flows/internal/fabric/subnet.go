@@ -219,7 +219,7 @@ func (s *Subnet) Heard(party fact.Party) pcaps.Mark {
 // Name fills in the address of a party, and its name if one is known by now.
 func (s *Subnet) Name(party fact.Party, e *flow.Endpoint) {
 	address := s.hosts.Endpoint(party.Host)
-	e.LID, e.Route = address.LID, address.Route
+	e.LID, e.Route, e.Here = address.LID, address.Route, party.Host == hosts.LocalOrigin
 	if !e.IP.IsValid() {
 		e.IP = address.IP
 	}

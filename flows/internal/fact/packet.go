@@ -54,7 +54,7 @@ type Packet struct {
 	Original pcaps.FrameNumber
 	// Stale is set if the packet uses an old LID.
 	Stale *StaleLID
-	// Request is what an answer answers.
+	// Request is what an answer answers, or the first send of a request.
 	Request Request
 	// Flows collects the flows that the packet belongs to, if Traced.
 	Flows  []flow.Membership
@@ -67,4 +67,6 @@ type Request struct {
 	Method decode.Method
 	// Target is the port that it was sent to, if that was known.
 	Target *flow.Port
+	// Fresh says that the packet is the first request or the first answer of its exchange.
+	Fresh bool
 }

@@ -99,8 +99,10 @@ type LinkChange struct {
 	Replugged  Socket
 	Downs, Ups flow.Retries
 	Up         bool
-	Evidence   []pcaps.FrameNumber
-	Burst      pcaps.FrameNumber
+	// Excused counts the downs that came with the loss of a switch.
+	Excused  int
+	Evidence []pcaps.FrameNumber
+	Burst    pcaps.FrameNumber
 }
 
 // Socket is one end of a link.

@@ -9,15 +9,20 @@ import (
 // A tracker that has something to tell a cause adds a small interface here.
 type View struct {
 	Subnet
+	Models
+	// Survey returns the subnet with what the models add to it.
+	Survey    func() flow.Fabric
 	Summarize func() flow.Summary
 }
 
 // Summary says what has been examined so far.
 func (v *View) Summary() flow.Summary { return v.Summarize() }
 
+// Fabric returns the subnet as the frames so far show it.
+func (v *View) Fabric() flow.Fabric { return v.Survey() }
+
 // Subnet is the model of ports and LIDs.
 type Subnet interface {
-	Fabric() flow.Fabric
 	// Name fills in the address and name of a party.
 	Name(Party, *flow.Endpoint)
 	// Holder returns the port that has a LID now, or nil.

@@ -141,6 +141,8 @@ func (t *Tracker) request(p *fact.Packet, segment bool) {
 	if changed := repeat || p.Stale != nil; changed || t.out.Progressed != nil {
 		t.report(e, changed)
 	}
+	e.explain(p)
+	p.Request.Fresh = e.first.Frame == p.Frame
 	e.place(p, true, repeat)
 }
 
@@ -200,6 +202,7 @@ func (t *Tracker) answer(p *fact.Packet, segment bool) {
 		t.report(e, changed)
 	}
 	e.explain(p)
+	p.Request.Fresh = first
 	e.place(p, false, !first && !segment)
 }
 
