@@ -47,6 +47,10 @@ type Options struct {
 	MaxOpenFlows int
 	// Rules is all the rules to run. If it is nil they are rules.All(); append to that to add your own.
 	Rules []*check.Rule
+	// Zone, if it is set, has the findings give clock times there, in place of seconds since the first frame.
+	Zone *time.Location
+	// FramesOnly follows no flow and builds no subnet. It is for an OnFrame that needs only each packet and its time.
+	FramesOnly bool
 }
 
 // Analyzer analyzes one capture. It is not safe for concurrent use.
@@ -61,6 +65,7 @@ type Analyzer struct {
 	ingest      *ingest.Stage
 	subnet      *fabric.Subnet
 	models      *models
+	names       namedSubnet
 	exchanges   *mad.Tracker
 	connections *cm.Tracker
 	data        *rc.Tracker
@@ -88,9 +93,11 @@ func New(options Options) *Analyzer {
 	}
 	a.packet.Traced = options.OnFrame != nil
 	a.ingest = ingest.New(a.hosts, &a.out)
-	a.subnet = fabric.New(a.hosts, &a.timers, &a.out, options.Names)
+	a.names = newNames(options.Names)
+	a.subnet = fabric.New(a.hosts, &a.timers, &a.out, a.names.byGUID)
+	a.names.Subnet = a.subnet
 	a.models = newModels(a.subnet, &a.timers, &a.out)
-	a.view = fact.View{Subnet: a.subnet, Models: a.models.view(), Survey: a.Fabric, Summarize: a.Summary}
+	a.view = fact.View{Subnet: &a.names, Models: a.models.view(), Survey: a.Fabric, Summarize: a.Summary, Zone: options.Zone}
 	a.engine = engine.New(options.Rules, &a.timers, &a.out, &a.view)
 	a.out.Rules = a.engine
 	a.exchanges = mad.New(a.hosts, &a.timers, &a.out, a.subnet.Heard, maxOpen)
@@ -218,11 +225,11 @@ func (a *Analyzer) ended(f *fact.Flow) {
 }
 
 func (a *Analyzer) named(f *fact.Flow) *flow.Flow {
-	a.subnet.Name(f.Parties[flow.Requester], &f.Src)
-	a.subnet.Name(f.Parties[flow.Responder], &f.Dst)
+	a.names.Name(f.Parties[flow.Requester], &f.Src)
+	a.names.Name(f.Parties[flow.Responder], &f.Dst)
 	if f.Stale.Proven() && f.Stale.Form != fact.StaleSM {
 		f.Intended = new(flow.Endpoint)
-		a.subnet.Name(fact.Party{Host: hosts.ID(f.Stale.Port.LID), Port: f.Stale.Port}, f.Intended)
+		a.names.Name(fact.Party{Host: hosts.ID(f.Stale.Port.LID), Port: f.Stale.Port}, f.Intended)
 	}
 	return &f.Flow
 }

@@ -33,9 +33,12 @@ func (a *Analyzer) add(r *fact.Reading, raw *pcaps.Frame) {
 	}
 	identified := a.ingest.Identify(p)
 	if identified && p.OnFabric() {
+		if details := p.Origin.Details; details != nil {
+			a.names.keep(p, details.Names)
+		}
 		a.subnet.Resolve(p)
 	}
-	if identified && a.ingest.Examine(p) == ingest.Sound {
+	if identified && a.ingest.Examine(p) == ingest.Sound && !a.options.FramesOnly {
 		a.dispatch(p)
 	}
 	if p.Traced {
@@ -85,8 +88,8 @@ func (a *Analyzer) trace(raw *pcaps.Frame, p *fact.Packet, identified bool) {
 	}
 	a.step = flow.Step{Mark: p.Mark, Raw: raw, Packet: &p.Packet, Copy: p.Original != 0, Original: p.Original, Flows: p.Flows}
 	if identified {
-		a.subnet.Name(p.Src, &a.step.Src)
-		a.subnet.Name(p.Dst, &a.step.Dst)
+		a.names.Name(p.Src, &a.step.Src)
+		a.names.Name(p.Dst, &a.step.Dst)
 	}
 	a.options.OnFrame(&a.step)
 }

@@ -24,6 +24,8 @@ type Details struct {
 	PID     uint32
 	// Event is set if the frame holds an event, and no packet.
 	Event *Event
+	// Names is what an extract has kept of the capture that it was taken from.
+	Names []PortName
 }
 
 // Interface returns the name of the point, or "".

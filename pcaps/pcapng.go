@@ -189,6 +189,9 @@ func (p *parser) packetBlock(f *Frame, kind blockType, size uint32) error {
 	if iface.origin != nil {
 		p.readOrigin(f, iface.origin, options)
 	}
+	if len(options) > 0 {
+		p.readNames(f, options)
+	}
 	return nil
 }
 

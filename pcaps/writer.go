@@ -70,6 +70,7 @@ func (w *Writer) Write(f *Frame, comments ...string) error {
 	w.appendPadded(f.Data)
 	bare := len(w.buf)
 	w.appendSender(&f.Origin)
+	w.appendNames(&f.Origin)
 	for _, comment := range comments {
 		comment = strings.ToValidUTF8(comment, "\ufffd")
 		if len(comment) > math.MaxUint16 || len(w.buf)-start > MaxBlockSize/2 {

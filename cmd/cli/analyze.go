@@ -23,6 +23,7 @@ var analyzeCommand = &command{
 	setup: func(flags *pflag.FlagSet) action {
 		format := formatFlag(flags, formatJSON, formatNDJSON, formatCSV, formatHTML)
 		failOn, all, names := failOnFlag(flags), allFlag(flags), nodeNamesFlag(flags)
+		timeFlag(flags)
 		return func(c *console, files []string) error {
 			in, err := c.input("analyze", files, *names)
 			if err != nil {

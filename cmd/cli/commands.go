@@ -128,6 +128,7 @@ func dispatch(c *console, args []string) error {
 	if flags.Changed(nodeNameMap) {
 		c.screen.Flags = []string{"--" + nodeNameMap, flags.Lookup(nodeNameMap).Value.String()}
 	}
+	c.setClock(flags)
 	c.force, _ = flags.GetBool(forceName) // most commands lack it
 	c.judged = flags.Changed(failOnName)
 	if c.judged {

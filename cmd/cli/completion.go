@@ -77,8 +77,8 @@ func completionTable(rules ruleList) (table struct {
 		flags.VisitAll(func(f *pflag.Flag) {
 			operand, usage := pflag.UnquoteUsage(f)
 			flag := completedFlag{f.Name, f.Shorthand, usage, operand, offer{Files: operand == "FILE"}}
-			if value, ok := f.Value.(*parsed); ok {
-				flag.Words = value.choices
+			if value, ok := f.Value.(*parsed); ok && value.choices != nil {
+				flag.Words = value.choices()
 			}
 			entry.Flags = append(entry.Flags, flag)
 		})

@@ -37,6 +37,7 @@ var fabricCommand = &command{
 		valueFlag(flags, &q.guid, "guid", "only the ports with this port or node `GUID`", parseGUID)
 		choiceFlag(flags, &q.part, "only", "give one `TABLE` whole, as table or csv", report.Ports, report.History, report.Managers, report.Links)
 		q.all, q.names = allFlag(flags), nodeNamesFlag(flags)
+		timeFlag(flags)
 		return q.run
 	},
 }
@@ -100,7 +101,7 @@ func (q *fabricQuery) run(c *console, files []string) error {
 		c.screen.Paragraph("", q.whyEmpty(summary, subnet))
 	case q.part == "":
 		if q.at != 0 {
-			c.screen.Line(fmt.Sprintf("After frame %d, at %s s:", q.at, report.Seconds(summary.Duration)))
+			c.screen.Line(fmt.Sprintf("After frame %d, at %s:", q.at, c.screen.Clock.Dated(summary.Duration)))
 		}
 		c.screen.Subnet(subnet, q.lid, q.lid != 0 || q.guid != 0)
 	case !c.screen.SubnetPart(subnet, q.part):

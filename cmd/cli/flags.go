@@ -20,8 +20,8 @@ type parsed struct {
 	set func(string) error
 	// given is the latest value as it was typed, or else the default.
 	given string
-	// choices lists the values of a flag that has few, for help and completion.
-	choices []string
+	// choices lists the values of a flag that has few, for completion.
+	choices func() []string
 }
 
 func (p *parsed) Set(s string) error {
@@ -46,7 +46,13 @@ func assign[T any](value *T, parse func(string) (T, error)) func(string) error {
 
 // listFlag declares a flag that may be repeated, or given several values with commas.
 func listFlag[T any](flags *pflag.FlagSet, values *[]T, name, usage string, parse func(string) (T, error)) *parsed {
-	flag := &parsed{set: func(s string) error {
+	flag := &parsed{set: appendEach(values, parse)}
+	flags.Var(flag, name, usage)
+	return flag
+}
+
+func appendEach[T any](values *[]T, parse func(string) (T, error)) func(string) error {
+	return func(s string) error {
 		for item := range strings.SplitSeq(s, ",") {
 			value, err := parse(item)
 			if err != nil {
@@ -55,18 +61,20 @@ func listFlag[T any](flags *pflag.FlagSet, values *[]T, name, usage string, pars
 			*values = append(*values, value)
 		}
 		return nil
-	}}
-	flags.Var(flag, name, usage)
-	return flag
+	}
 }
 
 // choiceFlag declares a flag with few values. Its default is what value holds.
 func choiceFlag[T ~string](flags *pflag.FlagSet, value *T, name, usage string, choices ...T) {
-	flags.Var(&parsed{assign(value, choose(choices)), string(*value), report.Strings(choices)}, name, usage+": "+either(choices))
+	flags.Var(&parsed{assign(value, choose(choices)), string(*value), offered(choices)}, name, usage+": "+either(choices))
 }
 
 func choicesFlag[T ~string](flags *pflag.FlagSet, values *[]T, name, usage string, choices []T) {
-	listFlag(flags, values, name, usage, choose(choices)).choices = report.Strings(choices)
+	listFlag(flags, values, name, usage, choose(choices)).choices = offered(choices)
+}
+
+func offered[T ~string](choices []T) func() []string {
+	return func() []string { return report.Strings(choices) }
 }
 
 // choose returns the parser of a value that must be one of the choices.

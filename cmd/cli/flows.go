@@ -11,6 +11,7 @@ import (
 
 	"github.com/madcap/madcap/flows"
 	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/internal/filter"
 	"github.com/madcap/madcap/internal/report"
 	"github.com/madcap/madcap/internal/report/flowlist"
 	"github.com/madcap/madcap/internal/report/record"
@@ -25,10 +26,11 @@ func flowsCommand(rules ruleList) *command {
 		description: "Lists each connection attempt (cm), datagram service lookup (sidr), RMPP transfer (rmpp) and request with its answer (mad). " +
 			"The table folds masses of healthy flows and says so; the other formats list every flow. " +
 			"NDJSON gives flows as they end, in flat memory, unless --sort is given.\n\n" +
-			"A flow must pass every flag that narrows. Repeat a flag, or give it a list with commas, to accept any of several values.",
+			narrowsHelp + " A flow passes if any part of it does.",
 		examples: []example{
 			{"Which connections failed?", "madcap flows --kind cm --outcome rejected,unanswered capture.pcap"},
 			{"The slowest requests to or from one host", "madcap flows --host host07 --sort duration sweep.pcap"},
+			{"The request with a TID from a log", "madcap flows --tid 0x1a2b sweep.pcap"},
 			{"Every flow behind a finding", "madcap flows --rule lid-stale sweep.pcap"},
 			{"Feed another tool", "madcap flows --format ndjson capture.pcap > flows.ndjson"},
 		},
@@ -38,13 +40,14 @@ func flowsCommand(rules ruleList) *command {
 			l.filter = filterFlags(flags, rules)
 			choiceFlag(flags, &l.order, "sort", "sort by this `KEY`, the longest or most retried first", flowlist.ByFrame, flowlist.ByDuration, flowlist.ByRetries)
 			l.all, l.names, l.failOn = allFlag(flags), nodeNamesFlag(flags), failOnFlag(flags)
+			timeFlag(flags)
 			return l.run
 		},
 	}
 }
 
 // filterFlags declares the flags that narrow flows.
-func filterFlags(flags *pflag.FlagSet, rules ruleList) *flowlist.Filter {
+func filterFlags(flags *pflag.FlagSet, rules ruleList) *filter.Filter {
 	var outcomes []flow.Outcome
 	for _, kind := range flow.Kinds() {
 		for _, outcome := range kind.Outcomes() {
@@ -53,14 +56,11 @@ func filterFlags(flags *pflag.FlagSet, rules ruleList) *flowlist.Filter {
 			}
 		}
 	}
-	f := new(flowlist.Filter)
+	f := packetFlags(flags, "flows")
 	choicesFlag(flags, &f.Kinds, "kind", "only flows of this `KIND`: "+either(flow.Kinds()), flow.Kinds())
 	choicesFlag(flags, &f.Outcomes, "outcome", "only flows with this `OUTCOME`: "+either(outcomes), outcomes)
-	listFlag(flags, &f.Hosts, "host", "only flows to or from this `HOST`: an IP address, a LID, a port GUID, or a node name or its first word", flowlist.ParseHost)
 	listFlag(flags, &f.Ports, "port", "only flows to or from this RDMA-CM `PORT`", parsePort)
 	choicesFlag(flags, &f.Rules, "rule", "only flows that this `RULE` fired on, or that hold a frame which its finding lists; reads the capture twice", rules.names())
-	valueFlag(flags, &f.Since, "since", "only flows that last until this `TIME` or later: seconds since the first frame (2.5, 1m30s) or RFC 3339", flowlist.ParseMoment)
-	valueFlag(flags, &f.Until, "until", "only flows that start by this `TIME`", flowlist.ParseMoment)
 	return f
 }
 
@@ -74,7 +74,7 @@ func parsePort(s string) (uint16, error) {
 
 type flowLister struct {
 	format *format
-	filter *flowlist.Filter
+	filter *filter.Filter
 	order  flowlist.Order
 	all    *bool
 	names  *nodeNames
@@ -120,6 +120,9 @@ func (l *flowLister) run(c *console, files []string) error {
 
 // analyze gives take the row of each flow that passes the filter.
 func (l *flowLister) analyze(in *input, take func(*flowlist.Row)) (*flows.Analyzer, error) {
+	if err := in.prepare(l.filter); err != nil {
+		return nil, err
+	}
 	var maker flowlist.Maker
 	add := func(f *flow.Flow) { take(maker.Row(f)) }
 	if in.streaming && !in.console.watched {
@@ -128,10 +131,13 @@ func (l *flowLister) analyze(in *input, take func(*flowlist.Row)) (*flows.Analyz
 		add = relay.Add
 	}
 	options := flows.Options{OnFlow: func(f *flow.Flow) {
-		if l.filter.Match(f) {
+		if l.filter.Flow(f) {
 			add(f)
 		}
 	}}
+	if l.filter.ReadsMADs() {
+		options.OnFrame = l.filter.Note
+	}
 	if err := l.watchOffences(in, &options); err != nil {
 		return nil, err
 	}

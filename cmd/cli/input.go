@@ -43,7 +43,8 @@ func (c *console) input(command string, paths []string, names nodeNames) (*input
 	}
 	c.screen.Files = paths
 	in := &input{console: c}
-	in.Capture = replay.Capture{Paths: paths, Names: names, Rules: c.rules, Watch: in.watch}
+	in.Capture = replay.Capture{Paths: paths, Names: names, Rules: c.rules, Clock: &c.screen.Clock, Watch: in.watch}
+	c.screen.PortName = in.PortName
 	return in, nil
 }
 

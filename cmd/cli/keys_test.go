@@ -76,7 +76,7 @@ func TestKeysFailClosed(t *testing.T) {
 		}
 		for _, args := range [][]string{
 			{"packets", "-v", file}, {"show", "--all", file, last}, {"analyze", "--format=html", file}, {"fabric", "--format=json", file},
-			{"extract", file, last, "-w", out},
+			{"extract", file, last, "-w", out}, {"packets", "-x", file}, {"packets", "-e", strings.Join(columnNames(), ","), file},
 		} {
 			shown := strings.ReplaceAll(madcap(t, args...), filepath.Dir(file), "")
 			written, _ := os.ReadFile(out)

@@ -72,6 +72,8 @@ func TestOutputMatchesSchemas(t *testing.T) {
 	check(t, "explain")
 	check(t, "packets", "-v", "--all", testenv.Sample(t, "cm-rping-snap128.pcap"))
 	check(t, "packets", "-v", testenv.Sample(t, "ib-healthy-client.pcap.gz"))
+	check(t, "packets", "-x", testenv.Sample(t, "cm-sidr.pcap"))
+	check(t, "packets", "--all", "-e", strings.Join(columnNames(), ","), testenv.Sample(t, "ib-healthy-client.pcap.gz"))
 	eachSample(t, func(t *testing.T, file string) {
 		for _, command := range []string{"analyze", "flows", "fabric", "packets"} {
 			check(t, command, file)

@@ -31,6 +31,7 @@ var showCommand = &command{
 		s.format = formatFlag(flags, formatJSON)
 		flags.BoolVar(&s.all, "all", false, "give each frame and record a line of its own")
 		s.showKeys, s.names = showKeysFlag(flags), nodeNamesFlag(flags)
+		timeFlag(flags)
 		return s.run
 	},
 }
@@ -102,7 +103,7 @@ func (s *shower) showFrame(c *console, packet record.Packet, line string, findin
 	if *s.format == formatJSON {
 		return record.WriteJSON(c.out, record.NewDetail(detail.Report{}, &packet, findings))
 	}
-	c.screen.Heading(fmt.Sprintf("Frame %d, at %s s, belongs to no flow.", packet.Frame, report.Seconds(time.Duration(packet.At))))
+	c.screen.Heading(fmt.Sprintf("Frame %d, at %s, belongs to no flow.", packet.Frame, c.screen.Clock.Dated(time.Duration(packet.At))))
 	c.screen.Paragraph("", line)
 	c.screen.Layers(packet.Layers)
 	c.screen.Findings(findings)

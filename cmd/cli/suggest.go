@@ -54,6 +54,12 @@ func editDistance(a, b string) int {
 }
 
 func explainFlagError(cmd *command, flags *pflag.FlagSet, args []string, err error) error {
+	for _, arg := range args {
+		// pflag takes -verbose for -v and -e rbose.
+		if name, ok := strings.CutPrefix(arg, "-"); ok && flags.Lookup(name) != nil {
+			return suggest(fmt.Sprintf("%s has no flag %s", cmd.name, arg), "-"+arg)
+		}
+	}
 	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
 		return fmt.Errorf("--%s: %w", invalid.GetFlag().Name, invalid.Unwrap())
 	}

@@ -50,6 +50,8 @@ func (e Endpoint) String() string {
 	switch {
 	case e.isOrigin():
 		return e.Label()
+	case e.LID > decode.MaxUnicastLID && e.LID != decode.PermissiveLID:
+		return "MLID 0x" + strconv.FormatUint(uint64(e.LID), 16)
 	case e.Name != "":
 		return e.Name + ", " + e.Address()
 	case e.LID != 0 && e.IP.IsValid():

@@ -40,7 +40,7 @@ func citeAll(frames ...pcaps.FrameNumber) string {
 	return text.Frames(sortedFrames(slices.Clone(frames))...)
 }
 
-func seconds(m pcaps.Mark) string { return fmt.Sprintf("%.3f s", m.At.Seconds()) }
+func seconds(m pcaps.Mark) string { return text.Moment(m.At) }
 
 func elapsed(from, to pcaps.Mark) string { return text.Duration(max(0, to.At-from.At)) }
 

@@ -3,6 +3,7 @@ package extract
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -13,6 +14,9 @@ import (
 	"github.com/madcap/madcap/pcaps"
 )
 
+// ErrNoFrames says that the evidence is empty, and nothing was written.
+var ErrNoFrames = errors.New("no packet matches")
+
 // Written counts what went into an extract.
 type Written struct {
 	Frames int
@@ -20,29 +24,37 @@ type Written struct {
 	Zeroed bool
 }
 
-// Write writes evidence as pcapng, with the findings as packet comments. It zeroes keys
+// Write writes evidence as pcapng, with the findings and the names of ports as packet comments. It zeroes keys
 // unless showKeys is set.
 func Write(out io.Writer, e *replay.Evidence, showKeys bool) (Written, error) {
 	var written Written
 	var failed error
-	w := pcaps.NewWriter(out)
+	w, ports := pcaps.NewWriter(out), newNamer(e.Fabric())
 	err := e.Walk(func(step *flow.Step, citedBy []*flow.Finding) {
 		if failed != nil {
 			return
 		}
 		frame := *step.Raw
-		frame.Dropped = 0
+		frame.Origin = frame.Origin.WithNames(ports.names(step))
+		if !e.Whole {
+			frame.Dropped = 0
+		}
 		if !showKeys && zeroKeys(step, &frame) {
 			written.Zeroed = true
 		}
 		written.Frames++
-		failed = w.Write(forWireshark(&frame), comments(step.Frame, citedBy)...)
+		failed = w.Write(forWireshark(&frame), comments(step.Frame, citedBy, e.Whole)...)
 	})
+	if err == nil && written.Frames == 0 && !e.Whole {
+		return written, ErrNoFrames
+	}
 	return written, cmp.Or(err, failed, w.Flush())
 }
 
-func comments(frame pcaps.FrameNumber, citedBy []*flow.Finding) []string {
-	list := []string{fmt.Sprintf("Frame %d of the original capture", frame)}
+func comments(frame pcaps.FrameNumber, citedBy []*flow.Finding, whole bool) (list []string) {
+	if !whole {
+		list = append(list, fmt.Sprintf("Frame %d of the original capture", frame))
+	}
 	for _, f := range citedBy {
 		comment := fmt.Sprintf("%s %s: %s", strings.ToUpper(f.Severity.String()), f.Rule, f.Title)
 		if !slices.Contains(f.Frames, frame) {

@@ -10,6 +10,7 @@ import (
 	"github.com/madcap/madcap/flows"
 	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/internal/text"
 	"github.com/madcap/madcap/pcaps"
 )
 
@@ -19,6 +20,8 @@ type Capture struct {
 	Paths []string
 	Names map[decode.GUID]string
 	Rules []*check.Rule
+	// Clock, which may be nil, says how findings give times. Each analysis sets its Start.
+	Clock *text.Clock
 	// Watch, which may be nil, is given each analysis to run.
 	Watch func(r *Reading, read func() error) error
 	// Interrupt, which may be nil, ends the pipes when it is done.
@@ -27,6 +30,7 @@ type Capture struct {
 	// Overlaps lists the files that the last analysis found to overlap in time.
 	Overlaps []pcaps.Overlap
 
+	latest  *flows.Analyzer
 	spooled bool
 	// first is what the first whole reading after Spool held.
 	first          *contents
@@ -51,13 +55,20 @@ func (c *Capture) AnalyzeUntil(last pcaps.FrameNumber, options flows.Options) (*
 		r.until = last
 	}
 	options.Names, options.Rules = c.Names, c.Rules
+	if c.Clock != nil {
+		options.Zone = c.Clock.Zone
+	}
 	analyzer := flows.New(options)
 	defer analyzer.Close()
+	c.latest = analyzer
 	read := func() error { return analyzer.ReadSource(r) }
 	if c.Watch != nil {
 		err = c.Watch(r, read)
 	} else {
 		err = read()
+	}
+	if c.Clock != nil {
+		c.Clock.Start = analyzer.Summary().Start
 	}
 	if err != nil || last != 0 {
 		return analyzer, err
@@ -68,6 +79,14 @@ func (c *Capture) AnalyzeUntil(last pcaps.FrameNumber, options flows.Options) (*
 		analyzer.AddOverlap(*shared)
 	}
 	return analyzer, err
+}
+
+// PortName returns the name of a port as the latest analysis knows it so far, or "".
+func (c *Capture) PortName(guid decode.GUID) string {
+	if c.latest == nil {
+		return ""
+	}
+	return c.latest.PortName(guid)
 }
 
 // Gatherer collects frames and flows, where what one reading finds decides what the next collects.
@@ -81,6 +100,7 @@ type Gatherer interface {
 // Gather reads the capture as often as g asks.
 func (c *Capture) Gather(g Gatherer) error {
 	for g.StartReading() {
+		c.latest = nil
 		runtime.GC() // or this analyzer would grow beside the remains of the last
 		if _, err := c.Analyze(flows.Options{OnFrame: g.AddFrame, OnFlow: g.EndFlow}); err != nil {
 			return err

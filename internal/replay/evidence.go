@@ -12,16 +12,24 @@ import (
 	"github.com/madcap/madcap/pcaps"
 )
 
-// Evidence is what goes into an extract: the MADs of some flows, and the frames that some findings cite.
+// Evidence is what goes into an extract: the MADs of some flows with the frames that some findings cite,
+// or the MADs that pass a test, or the whole capture.
 type Evidence struct {
+	// Data adds the data packets of the flows, or those that pass.
+	Data bool
+	// Whole says that it is every frame.
+	Whole bool
+
+	subnet  flow.Fabric
+	passes  func(*flow.Step) bool
 	capture *Capture
 	flows   map[flow.ID]bool
 	// frames holds the findings that cite each frame.
 	frames map[pcaps.FrameNumber][]*flow.Finding
 }
 
-func newEvidence(c *Capture, ids []flow.ID, findings []flow.Finding) *Evidence {
-	e := &Evidence{capture: c, flows: make(map[flow.ID]bool), frames: make(map[pcaps.FrameNumber][]*flow.Finding)}
+func newEvidence(c *Capture, subnet flow.Fabric, ids []flow.ID, findings []flow.Finding) *Evidence {
+	e := &Evidence{capture: c, subnet: subnet, flows: make(map[flow.ID]bool), frames: make(map[pcaps.FrameNumber][]*flow.Finding)}
 	e.addFlows(ids)
 	for _, f := range findings {
 		for _, frame := range report.CitedFrames(&f) {
@@ -40,7 +48,18 @@ func (e *Evidence) addFlows(ids []flow.ID) {
 // Evidence returns the selection's flows with the frames that their findings cite.
 func (s *Selection) Evidence() (*Evidence, error) {
 	findings, err := s.Walk(nil, nil)
-	return newEvidence(s.capture, s.Flows, findings), err
+	return newEvidence(s.capture, s.subnet, s.Flows, findings), err
+}
+
+// Passing returns the packets that pass a test, or every frame if that is nil.
+func (c *Capture) Passing(passes func(*flow.Step) bool) (*Evidence, error) {
+	analyzer, err := c.Analyze(flows.Options{})
+	if err != nil {
+		return nil, err
+	}
+	e := newEvidence(c, analyzer.Fabric(), nil, analyzer.Findings())
+	e.Whole, e.passes = passes == nil, passes
+	return e, nil
 }
 
 // Proof returns what proves a finding: the frames that it cites, its flows, and the flows that hold
@@ -55,7 +74,7 @@ func (c *Capture) Proof(id flow.FindingID) (*Evidence, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := newEvidence(c, tied.complete(slices.Clone(finding.Flows)), []flow.Finding{finding})
+	e := newEvidence(c, analyzer.Fabric(), tied.complete(slices.Clone(finding.Flows)), []flow.Finding{finding})
 	if len(e.flows)+len(e.frames) == 0 {
 		return nil, fmt.Errorf("%s is about the capture as a whole and cites no frame", finding.ID)
 	}
@@ -92,11 +111,21 @@ func pick(findings []flow.Finding, id flow.FindingID) (flow.Finding, error) {
 // Walk calls onFrame with each frame of the evidence, and the findings that cite it.
 func (e *Evidence) Walk(onFrame func(step *flow.Step, citedBy []*flow.Finding)) error {
 	_, err := e.capture.Analyze(flows.Options{OnFrame: func(step *flow.Step) {
-		citedBy := e.frames[step.Frame]
-		inFlow := step.Packet.Content == decode.ContentMAD && slices.ContainsFunc(step.Flows, func(m flow.Membership) bool { return e.flows[m.ID] })
-		if citedBy != nil || inFlow {
-			onFrame(step, citedBy)
+		if e.holds(step) {
+			onFrame(step, e.frames[step.Frame])
 		}
 	}})
 	return err
 }
+
+func (e *Evidence) holds(step *flow.Step) bool {
+	wanted := step.Packet.Content == decode.ContentMAD || e.Data && step.Packet.Content == decode.ContentData
+	if e.passes != nil {
+		return wanted && e.passes(step)
+	}
+	return e.Whole || e.frames[step.Frame] != nil ||
+		wanted && slices.ContainsFunc(step.Flows, func(m flow.Membership) bool { return e.flows[m.ID] })
+}
+
+// Fabric returns the subnet at the end of the capture.
+func (e *Evidence) Fabric() flow.Fabric { return e.subnet }

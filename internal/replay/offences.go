@@ -37,8 +37,11 @@ func (o *Offences) Watch(options *flows.Options) {
 	if len(o.frames) == 0 {
 		return
 	}
-	onFlow := options.OnFlow
+	onFrame, onFlow := options.OnFrame, options.OnFlow
 	options.OnFrame = func(step *flow.Step) {
+		if onFrame != nil {
+			onFrame(step)
+		}
 		if rules := o.frames[step.Frame]; rules != nil {
 			for _, m := range step.Flows {
 				o.flows[m.ID] = append(o.flows[m.ID], rules...)

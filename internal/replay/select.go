@@ -35,6 +35,7 @@ func ParseTarget(s string, rules []string) (Target, error) {
 // Selection is some flows of a capture.
 type Selection struct {
 	capture *Capture
+	subnet  flow.Fabric
 	frame   pcaps.FrameNumber // of the target
 	// Flows is empty if the target is a frame that belongs to none. It starts with those of the target.
 	Flows []flow.ID
@@ -111,7 +112,7 @@ func (c *Capture) Select(t Target, found func(*flow.Step)) (*Selection, error) {
 		}
 		s.Flows = []flow.ID{id}
 	}
-	s.Flows, s.Findings = tied.complete(s.Flows), analyzer.Findings()
+	s.Flows, s.Findings, s.subnet = tied.complete(s.Flows), analyzer.Findings(), analyzer.Fabric()
 	return s, nil
 }
 

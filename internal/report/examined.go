@@ -4,8 +4,10 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/internal/text"
@@ -18,7 +20,7 @@ type Field struct {
 }
 
 // Headline says what a capture is: "RoCEv2, 12 frames, 1.551 s".
-func Headline(s flow.Summary) string {
+func Headline(s flow.Summary, clock text.Clock) string {
 	if s.Frames == 0 {
 		return "The capture holds no frames"
 	}
@@ -27,7 +29,7 @@ func Headline(s flow.Summary) string {
 		transports = text.List(Strings(s.Transports))
 	}
 	return fmt.Sprintf("%s, %s, %s, from %s", transports, text.Count(s.Frames, "frame"),
-		text.Duration(s.Duration), s.Start.UTC().Format("2006-01-02 15:04:05 UTC"))
+		text.Duration(s.Duration), s.Start.In(cmp.Or(clock.Zone, time.UTC)).Format("2006-01-02 15:04:05 MST"))
 }
 
 // Examined says what was examined and what could not be.

@@ -23,6 +23,14 @@ func FrameSpan(first, last pcaps.FrameNumber) string {
 	return fmt.Sprint("#", first, "-", last)
 }
 
+// LID gives a multicast LID in hex, as the tools and logs of InfiniBand do, and any other in decimal.
+func LID(lid decode.LID) string {
+	if lid > decode.MaxUnicastLID && lid != decode.PermissiveLID {
+		return fmt.Sprintf("%#x", uint16(lid))
+	}
+	return fmt.Sprint(uint16(lid))
+}
+
 // LIDRange gives "14", "16-19" under an LMC, or "none".
 func LIDRange(lid decode.LID, lmc uint8) string {
 	switch {

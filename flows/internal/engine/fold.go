@@ -85,7 +85,7 @@ func (e *Engine) finding(of *group) flow.Finding {
 		Rule: of.rule.Name, Severity: cmp.Or(w.Severity, g.Severity), Count: cmp.Or(g.Count, g.Victims.Count), At: shown[0].At.At,
 		Title: w.Title, Seen: w.Seen, Means: w.Means, Unknown: w.Unknown, Next: w.Next, Table: w.Table, RuledOut: ruledOut,
 	}
-	escape(&finding)
+	escape(&finding, e.clock())
 	var frames, evidence []pcaps.FrameNumber
 	for _, h := range shown {
 		frames = append(append(frames, h.At.Frame), h.Frames...)
@@ -117,21 +117,29 @@ func addFlows(list []flow.ID, h *check.Hit) []flow.ID {
 	return list
 }
 
-// escape keeps text from the wire printable, whatever a rule has put into its words.
-func escape(f *flow.Finding) {
+func (e *Engine) clock() text.Clock {
+	if e.view.Zone == nil {
+		return text.Clock{}
+	}
+	return text.Clock{Zone: e.view.Zone, Start: e.view.Summary().Start}
+}
+
+// escape words the moments, and keeps text from the wire printable, whatever a rule has put into its words.
+func escape(f *flow.Finding, clock text.Clock) {
+	finish := func(s string) string { return text.Printable(clock.Fill(s)) }
 	for _, s := range []*string{&f.Title, &f.Seen, &f.Means, &f.Unknown, &f.Next} {
-		*s = text.Printable(*s)
+		*s = finish(*s)
 	}
 	for i := range f.RuledOut {
 		r := &f.RuledOut[i]
-		r.Cause, r.Why = text.Printable(r.Cause), text.Printable(r.Why)
+		r.Cause, r.Why = finish(r.Cause), finish(r.Why)
 	}
 	if f.Table == nil {
 		return
 	}
 	for _, row := range f.Table.Rows {
 		for i, cell := range row {
-			row[i] = text.Printable(cell)
+			row[i] = finish(cell)
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package fact
 
 import (
+	"time"
+
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/flow"
 )
@@ -13,6 +15,8 @@ type View struct {
 	// Survey returns the subnet with what the models add to it.
 	Survey    func() flow.Fabric
 	Summarize func() flow.Summary
+	// Zone is that of clock times, or nil if findings count seconds from the first frame.
+	Zone *time.Location
 }
 
 // Summary says what has been examined so far.

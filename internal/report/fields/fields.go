@@ -48,7 +48,7 @@ func Layers(step *flow.Step, showKeys bool) []Layer {
 		layers = append(layers, Layer{Name: "Global", Fields: []report.Field{{Name: "SGID", Value: p.SGID.String()}, {Name: "DGID", Value: p.DGID.String()}}})
 	}
 	layers = append(layers, Of(&p.BTH, showKeys))
-	if op := p.BTH.Opcode; op.IsUD() || op.IsDC() && !op.IsResponse() {
+	if hasDETH(p) {
 		layers = append(layers, Of(&p.DETH, showKeys))
 	}
 	if p.Content == decode.ContentMAD {
@@ -57,6 +57,11 @@ func Layers(step *flow.Step, showKeys bool) []Layer {
 		layers = append(layers, Of(extension, showKeys))
 	}
 	return layers
+}
+
+func hasDETH(p *decode.Packet) bool {
+	op := p.BTH.Opcode
+	return op.IsUD() || op.IsDC() && !op.IsResponse()
 }
 
 // Body lists the fields after the common header of a MAD, and last the data that no layer decodes.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/internal/report"
 	"github.com/madcap/madcap/internal/text"
 	"github.com/madcap/madcap/internal/ulp"
 )
@@ -233,7 +234,7 @@ func queryDetail(mask decode.ComponentMask, layer decode.Layer) string {
 	case *decode.PathRecord:
 		add(decode.PathSLID, "from LID %d", l.SLID)
 		add(decode.PathSGID, "from %v", l.SGID)
-		add(decode.PathDLID, "to LID %d", l.DLID)
+		add(decode.PathDLID, "to LID %s", report.LID(l.DLID))
 		add(decode.PathDGID, "to %v", l.DGID)
 	case *decode.NodeRecord:
 		add(decode.NodeRecordLID, "for LID %d", l.LID)
@@ -281,7 +282,7 @@ func attributeDetail(mad *decode.MAD, layer decode.Layer) string {
 	case *decode.NodeRecord:
 		return fmt.Sprintf("LID %d is %s", l.LID, text.Printable(string(l.Description.Text)))
 	case *decode.PathRecord:
-		return fmt.Sprintf("from LID %d to LID %d (%v)", l.SLID, l.DLID, l.DGID)
+		return fmt.Sprintf("from LID %d to LID %s (%v)", l.SLID, report.LID(l.DLID), l.DGID)
 	case *decode.MCMemberRecord:
 		return fmt.Sprintf("group %v, MLID %#x", l.MGID, uint16(l.MLID))
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/madcap/madcap/decode"
+	"github.com/madcap/madcap/internal/report"
 )
 
 // inHex lists the plain integers that people read in hex.
@@ -42,6 +43,11 @@ func Words(name string, value any, showKeys bool) string {
 			return fmt.Sprintf("0x%016x", uint64(x))
 		}
 		return x.String()
+	case decode.LID:
+		if name == "MLID" {
+			return fmt.Sprintf("%#x", uint16(x))
+		}
+		return report.LID(x)
 	case []byte:
 		return Bytes(x)
 	case fmt.Stringer:

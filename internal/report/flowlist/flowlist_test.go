@@ -1,7 +1,6 @@
 package flowlist
 
 import (
-	"net/netip"
 	"testing"
 	"time"
 
@@ -16,47 +15,6 @@ func exchange(frame int, took time.Duration) *flow.Flow {
 	return &flow.Flow{
 		ID: flow.ID{Kind: flow.MAD, Frame: first.Frame}, Outcome: flow.Answered, Start: time.Unix(int64(frame), 0),
 		First: first, Last: last, Exchange: &flow.Exchange{Request: first, Answer: last},
-	}
-}
-
-func TestHostInEveryForm(t *testing.T) {
-	f := &flow.Flow{
-		Src: flow.Endpoint{LID: 1},
-		Dst: flow.Endpoint{LID: 14, GUID: 0x0002c90300400071, Name: "host07 HCA-1", IP: netip.MustParseAddr("10.0.0.7")},
-	}
-	for typed, want := range map[string]bool{
-		"14": true, "014": true, "0xe": true, "LID 14": true, "1": true, "15": false, "0": false,
-		"10.0.0.7": true, "::ffff:10.0.0.7": true, "10.0.0.70": false,
-		"0x0002c90300400071": true, "0002c90300400071": true, "0002:c903:0040:0071": true, "00:02:c9:03:00:40:00:71": true,
-		"fe80::2:c903:40:71": true, "0x0002c90300400072": false,
-		"host07": true, "HOST07 hca-1": true, "host0": false,
-	} {
-		host, err := ParseHost(typed)
-		if got := (&Filter{Hosts: []Host{host}}).Match(f); err != nil || got != want {
-			t.Errorf("--host %q matches: %v, %v", typed, got, err)
-		}
-	}
-}
-
-func TestTimeRangeTakesFlowsThatOverlapIt(t *testing.T) {
-	f := exchange(10, 2*time.Second)
-	for _, c := range []struct {
-		since, until string
-		want         bool
-	}{
-		{"11", "11.5", true}, {"12", "1m", true}, {"0", "10 s", true}, {"12.001", "1m", false}, {"0", "9999ms", false},
-		{"1970-01-01T00:00:12Z", "1970-01-01 01:00:13+01:00", true}, {"1970-01-01T00:00:13Z", "1h", false},
-	} {
-		since, err1 := ParseMoment(c.since)
-		until, err2 := ParseMoment(c.until)
-		if got := (&Filter{Since: since, Until: until}).Match(f); err1 != nil || err2 != nil || got != c.want {
-			t.Errorf("%+v: got %v, %v, %v", c, got, err1, err2)
-		}
-	}
-	for _, bad := range []string{"", "-1", "NaN", "1e300", "2,5", "2026-03-01 12:00:00"} {
-		if _, err := ParseMoment(bad); err == nil {
-			t.Errorf("%q passes for a time", bad)
-		}
 	}
 }
 

@@ -69,7 +69,7 @@ func (p *page) describe(files []File, s flow.Summary, findings []flow.Finding) {
 	if p.Pieces {
 		p.Title += " and " + text.Count(len(files)-1, "more file")
 	}
-	p.Headline, p.Examined = report.Headline(s), report.Examined(s)
+	p.Headline, p.Examined = report.Headline(s, text.Clock{}), report.Examined(s)
 	for _, count := range s.Flows {
 		p.AllFlows += count.Flows
 	}

@@ -24,6 +24,8 @@ type Packet struct {
 	Repeat  bool              `json:"repeat"`
 	Copy    bool              `json:"copy"`
 	Layers  []fields.Layer    `json:"layers,omitzero"`
+	// Bytes is the frame in hex, if it was asked for.
+	Bytes *string `json:"bytes,omitzero"`
 }
 
 var contentNames = map[decode.Content]string{
@@ -43,11 +45,15 @@ func NewPacket(step *flow.Step, layers []fields.Layer) Packet {
 	return p
 }
 
-// PacketColumns is the headings of Packet.AddTo.
+// PacketColumns is the headings of Packet.AddTo. "bytes" follows them if Bytes is set.
 var PacketColumns = []string{"frame", "time", "at_s", "content", "src", "dst", "src_name", "dst_name", "summary", "flows", "repeat", "copy"}
 
 // AddTo adds the packet to a table, without its layers.
 func (p Packet) AddTo(c *CSVWriter) {
-	c.addValues(p.Frame, p.Time.Format(time.RFC3339Nano), p.At, p.Content, optional(p.Src), optional(p.Dst), p.SrcName, p.DstName,
-		p.Summary, spaced(p.Flows), p.Repeat, p.Copy)
+	values := []any{p.Frame, p.Time.Format(time.RFC3339Nano), p.At, p.Content, optional(p.Src), optional(p.Dst), p.SrcName, p.DstName,
+		p.Summary, spaced(p.Flows), p.Repeat, p.Copy}
+	if p.Bytes != nil {
+		values = append(values, *p.Bytes)
+	}
+	c.addValues(values...)
 }

@@ -25,13 +25,13 @@ func (s *Screen) Subnet(n report.Subnet, lid decode.LID, selected bool) {
 	history := "LID changes"
 	switch {
 	case lid != 0:
-		s.fabricPart(fmt.Sprint("Who held LID ", lid), "", holders(n, lid))
+		s.fabricPart(fmt.Sprint("Who held LID ", lid), "", holders(n, lid, s.Clock))
 		fallthrough
 	case selected:
 		history = "LID history"
 	}
-	s.fabricPart("Subnet managers", report.Managers, managers(n))
-	s.fabricPart(history, report.History, lidHistory(n, selected))
+	s.fabricPart("Subnet managers", report.Managers, managers(n, s.Clock))
+	s.fabricPart(history, report.History, lidHistory(n, selected, s.Clock))
 	s.fabricPart("Ports", report.Ports, ports(n))
 	s.fabricPart("Links", report.Links, links(n))
 }
@@ -43,9 +43,9 @@ func (s *Screen) SubnetPart(n report.Subnet, part report.Part) bool {
 	case report.Ports:
 		t = ports(n)
 	case report.History:
-		t = lidHistory(n, true)
+		t = lidHistory(n, true, s.Clock)
 	case report.Managers:
-		t = managers(n)
+		t = managers(n, s.Clock)
 	case report.Links:
 		t = links(n)
 	}
@@ -125,7 +125,7 @@ func ports(n report.Subnet) table {
 	return t
 }
 
-func lidHistory(n report.Subnet, everyPort bool) table {
+func lidHistory(n report.Subnet, everyPort bool, clock text.Clock) table {
 	type change struct {
 		flow.Binding
 		port *flow.Port
@@ -147,9 +147,9 @@ func lidHistory(n report.Subnet, everyPort bool) table {
 		}
 	}
 	slices.SortStableFunc(changes, func(a, b change) int { return cmp.Compare(a.Frame, b.Frame) })
-	t := table{columns: columns(">TIME s", "FRAME", "PORT", "LID", "EVIDENCE", "GUID?")}
+	t := table{columns: columns(clock.Heading(">TIME"), "FRAME", "PORT", "LID", "EVIDENCE", "GUID?")}
 	for _, c := range changes {
-		t.add(report.Seconds(c.At), report.FrameSpan(c.Frame, 0), report.PortName(c.port), c.from+report.LIDRange(c.LID, c.LMC), evidence(c.Binding), guidBesideName(c.port))
+		t.add(clock.Cell(c.At), report.FrameSpan(c.Frame, 0), report.PortName(c.port), c.from+report.LIDRange(c.LID, c.LMC), evidence(c.Binding), guidBesideName(c.port))
 	}
 	return t
 }
@@ -168,7 +168,7 @@ func evidence(b flow.Binding) string {
 	return b.Source.String()
 }
 
-func holders(n report.Subnet, lid decode.LID) table {
+func holders(n report.Subnet, lid decode.LID, clock text.Clock) table {
 	type tenure struct {
 		flow.Binding
 		cells []string
@@ -182,9 +182,9 @@ func holders(n report.Subnet, lid decode.LID) table {
 			until, then := "last seen", ""
 			if i+1 < len(p.History) {
 				next := p.History[i+1]
-				until, then = fmt.Sprintf("%s s, #%d", report.Seconds(next.At), next.Frame), "LID "+report.LIDRange(next.LID, next.LMC)
+				until, then = fmt.Sprintf("%s, #%d", clock.Words(next.At), next.Frame), "LID "+report.LIDRange(next.LID, next.LMC)
 			}
-			from := fmt.Sprintf("%s s, #%d", report.Seconds(b.At), b.Frame)
+			from := fmt.Sprintf("%s, #%d", clock.Words(b.At), b.Frame)
 			tenures = append(tenures, tenure{b, []string{report.PortName(&p), from, until, then, guidBesideName(&p)}})
 		}
 	}
@@ -196,7 +196,7 @@ func holders(n report.Subnet, lid decode.LID) table {
 	return t
 }
 
-func managers(n report.Subnet) table {
+func managers(n report.Subnet, clock text.Clock) table {
 	type change struct {
 		flow.ManagerState
 		manager flow.Manager
@@ -208,7 +208,7 @@ func managers(n report.Subnet) table {
 		}
 	}
 	slices.SortStableFunc(changes, func(a, b change) int { return cmp.Compare(a.Frame, b.Frame) })
-	t := table{columns: columns(">TIME s", "FRAME", "MANAGER", ">LID", "STATE", ">PRIORITY", "GUID?")}
+	t := table{columns: columns(clock.Heading(">TIME"), "FRAME", "MANAGER", ">LID", "STATE", ">PRIORITY", "GUID?")}
 	for _, c := range changes {
 		name, guid := c.manager.Name, ""
 		if c.manager.GUID != 0 {
@@ -221,7 +221,7 @@ func managers(n report.Subnet) table {
 		if c.Stated {
 			state, priority = c.State.String(), fmt.Sprint(c.Priority)
 		}
-		t.add(report.Seconds(c.At), report.FrameSpan(c.Frame, 0), name, report.LIDRange(n.ManagerLID(c.manager, c.Frame), 0), state, priority, guid)
+		t.add(clock.Cell(c.At), report.FrameSpan(c.Frame, 0), name, report.LIDRange(n.ManagerLID(c.manager, c.Frame), 0), state, priority, guid)
 	}
 	return t
 }

@@ -34,7 +34,7 @@ func (s *Screen) Analysis(summary flow.Summary, findings []flow.Finding) {
 
 // Summary writes what was examined and what could not be.
 func (s *Screen) Summary(summary flow.Summary) {
-	s.Heading(report.Headline(summary))
+	s.Heading(report.Headline(summary, s.Clock))
 	s.Fields(bodyIndent, report.Examined(summary))
 }
 
@@ -88,6 +88,9 @@ func (s *Screen) Finding(f *flow.Finding) {
 		}
 	}
 	s.findingTitle(f.Severity, f.Rule, f.Title)
+	if s.Clock.Wall() && len(f.Frames) > 0 {
+		part("When", s.Clock.Dated(f.At))
+	}
 	part("Seen", f.Seen)
 	if f.Table != nil {
 		s.foldedTable(bodyIndent+bodyIndent, f.Table)

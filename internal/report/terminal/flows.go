@@ -20,9 +20,9 @@ func (s *Screen) Flows(sections []flowlist.Section, grouped bool, end time.Durat
 			s.Line("")
 		}
 		s.Heading(fmt.Sprintf("%s: %d", report.KindName(section.Kind), len(section.Rows)+section.Omitted+section.Folded))
-		t := table{indent: bodyIndent, columns: flowColumns(section.Kind)}
+		t := table{indent: bodyIndent, columns: flowColumns(section.Kind, s.Clock.Heading(">START"))}
 		for _, r := range section.Rows {
-			t.rows = append(t.rows, row{caption: flowlist.Ends(r), cells: flowCells(r, end), style: outcomeStyles[r.Outcome]})
+			t.rows = append(t.rows, row{caption: flowlist.Ends(r), cells: flowCells(r, end, s.Clock), style: outcomeStyles[r.Outcome]})
 		}
 		if grouped {
 			groupByCaption(t.rows)
@@ -66,18 +66,19 @@ func (s *Screen) foldedFlows(section flowlist.Section) {
 	}
 }
 
-func flowColumns(kind flow.Kind) []column {
+func flowColumns(kind flow.Kind, start string) []column {
 	switch kind {
 	case flow.CM, flow.SIDR:
-		return columns("FLOW", ">START s", "OUTCOME", ">SETUP", ">LIVED", ">RETRIES", "LAST RC EVENT", "RULES?", "QPN cli/srv?", ">SPORT?", "FRAMES?")
+		return columns("FLOW", start, "OUTCOME", ">SETUP", ">LIVED", ">RETRIES", "LAST RC EVENT", "RULES?", "QPN cli/srv?", ">SPORT?", "FRAMES?")
 	case flow.RMPP:
-		return columns("FLOW", ">START s", "CARRIES", "OUTCOME", ">TOOK", ">RESENT", ">BYTES", ">RECORDS?", "RULES?", "FRAMES?")
+		return columns("FLOW", start, "CARRIES", "OUTCOME", ">TOOK", ">RESENT", ">BYTES", ">RECORDS?", "RULES?", "FRAMES?")
 	}
-	return columns("FLOW", ">START s", "REQUEST", "OUTCOME", ">TOOK", ">RETRIES", "RULES?", "FRAMES?")
+	return columns("FLOW", start, "REQUEST", "OUTCOME", ">TOOK", ">RETRIES", "RULES?", "FRAMES?")
 }
 
-func flowCells(r *flowlist.Row, end time.Duration) []string {
-	id, start, outcome := r.ID.String(), report.Seconds(r.At), flowlist.Outcome(r)
+func flowCells(r *flowlist.Row, end time.Duration, clock text.Clock) []string {
+	clock.Start = time.Unix(0, r.StartNano).Add(-r.At) // the clock may have been set since the first frame
+	id, start, outcome := r.ID.String(), clock.Cell(r.At), flowlist.Outcome(r)
 	frames, rules, retries := report.FrameSpan(r.ID.Frame, r.LastFrame), strings.Join(r.Rules, " "), ""
 	if r.Retransmissions > 0 {
 		retries = fmt.Sprint(r.Retransmissions)

@@ -19,13 +19,13 @@ const (
 // Ladder draws a ladder diagram.
 func (s *Screen) Ladder(l ladder.Ladder) {
 	const leastNote = 14
-	timeWidth, frames, lane := len("TIME s"), "FRAMES", narrowestLane
+	timeWidth, frames, lane := len(s.Clock.Heading("TIME")), "FRAMES", narrowestLane
 	if l.TwoSided {
 		frames = "A"
 	}
 	framesWidth, farWidth := len(frames), 0
 	for _, r := range l.Rungs {
-		timeWidth = max(timeWidth, len(report.Seconds(r.At)))
+		timeWidth = max(timeWidth, len(s.Clock.Cell(r.At)))
 		framesWidth = max(framesWidth, len(frameCell(l, r.First, r.Last)))
 		lane = max(lane, width(r.Label)+arrowWidth+2)
 		if l.TwoSided {
@@ -47,12 +47,12 @@ func (s *Screen) Ladder(l ladder.Ladder) {
 	for _, names := range ends[:len(ends)-1] {
 		s.Line(s.paint(faint, line("", "", names, "", "")))
 	}
-	s.Line(s.paint(faint, strings.TrimRight(line("TIME s", frames, ends[len(ends)-1], far, ""), " ")))
+	s.Line(s.paint(faint, strings.TrimRight(line(s.Clock.Heading("TIME"), frames, ends[len(ends)-1], far, ""), " ")))
 
 	for _, r := range l.Rungs {
 		time, frames, far := "", "", ""
 		if r.Kind != ladder.Silence {
-			time, frames = report.Seconds(r.At), frameCell(l, r.First, r.Last)
+			time, frames = s.Clock.Cell(r.At), frameCell(l, r.First, r.Last)
 			if l.TwoSided {
 				far = gutter + frameCell(l, r.FirstInB, r.LastInB)
 			}
@@ -64,7 +64,7 @@ func (s *Screen) Ladder(l ladder.Ladder) {
 		if r.Rules != nil || r.Lost {
 			st = red
 		}
-		labels, notes := wrap(r.Label, lane-arrowWidth, lane-arrowWidth), wrap(note(r), noteRoom, noteRoom)
+		labels, notes := wrap(r.Label, lane-arrowWidth, lane-arrowWidth), wrap(s.withNames(note(r)), noteRoom, noteRoom)
 		for i := range max(len(labels), len(notes)) {
 			rails := arrow(r, labels[0], lane)
 			if i > 0 {

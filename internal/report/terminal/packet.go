@@ -1,18 +1,24 @@
 package terminal
 
 import (
+	"encoding/hex"
 	"fmt"
 	"strings"
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/flow"
-	"github.com/madcap/madcap/internal/report"
 	"github.com/madcap/madcap/internal/report/fields"
 )
 
+const packetTime = "2006-01-02 15:04:05.000000"
+
 // PacketHeadings writes the line above the packets.
 func (s *Screen) PacketHeadings() {
-	s.Line(s.paint(faint, fmt.Sprintf("%6s %8s  %s", "FRAME", "TIME s", "PACKET")))
+	heading := s.Clock.Heading("TIME")
+	if s.Clock.Wall() {
+		heading = pad(heading, len(packetTime))
+	}
+	s.Line(s.paint(faint, fmt.Sprintf("%6s %8s  %s", "FRAME", heading, "PACKET")))
 }
 
 // Packet writes one line, unwrapped so that grep finds all of it.
@@ -21,7 +27,11 @@ func (s *Screen) Packet(step *flow.Step) {
 	if step.Packet.Content == decode.ContentUndecoded {
 		st = yellow
 	}
-	s.Line(fmt.Sprintf("%6d %8s  %s", step.Frame, report.Seconds(step.At), s.paint(st, fields.Line(step))))
+	when := s.Clock.Cell(step.At)
+	if s.Clock.Wall() {
+		when = step.Raw.Time.In(s.Clock.Zone).Format(packetTime)
+	}
+	s.Line(fmt.Sprintf("%6d %8s  %s", step.Frame, when, s.paint(st, s.withNames(fields.Line(step)))))
 }
 
 // Layers writes every field of a packet, with as many on a line as fit.
@@ -41,4 +51,12 @@ func (s *Screen) Layers(layers []fields.Layer) {
 		}
 		s.field(bodyIndent, nameWidth, layer.Name+" ", strings.Join(parts, "  "))
 	}
+}
+
+// Bytes writes a hex dump, 16 bytes a line after their offset, and an empty line.
+func (s *Screen) Bytes(data []byte) {
+	for line := range strings.Lines(hex.Dump(data)) {
+		s.Line(bodyIndent + strings.TrimSuffix(line[len("0000"):], "\n"))
+	}
+	s.Line("")
 }

@@ -9,7 +9,9 @@ import (
 
 	"github.com/olekukonko/tablewriter/pkg/twwidth"
 
+	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/internal/report"
+	"github.com/madcap/madcap/internal/text"
 )
 
 // DefaultWidth is the width of a report that does not go to a wider terminal.
@@ -23,6 +25,9 @@ type Screen struct {
 	Out   io.Writer
 	Width int
 	Color bool
+	Clock text.Clock
+	// PortName, which may be nil, names the port of a GID.
+	PortName func(decode.GUID) string
 	// All turns off the folding of long lists.
 	All bool
 	// Files names the capture in the commands that a report suggests, and Flags go with it.
@@ -60,7 +65,7 @@ func (s *Screen) Line(line string) {
 func (s *Screen) WrappedLine(line string) {
 	const rest = "    "
 	indent := ""
-	for _, part := range wrap(line, s.Width, s.Width-len(rest)) {
+	for _, part := range wrap(s.withNames(line), s.Width, s.Width-len(rest)) {
 		s.Line(indent + part)
 		indent = rest
 	}
@@ -80,7 +85,7 @@ func (s *Screen) Heading(text string) { s.hanging("", "  ", text, bold) }
 // hanging writes wrapped text after first, and after rest from the second line on.
 func (s *Screen) hanging(first, rest, text string, st style) {
 	room := min(s.Width, proseWidth)
-	for _, line := range wrap(text, room-width(first), room-width(rest)) {
+	for _, line := range wrap(s.withNames(text), room-width(first), room-width(rest)) {
 		s.Line(first + s.paint(st, line))
 		first = rest
 	}

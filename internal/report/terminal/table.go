@@ -25,7 +25,7 @@ type column struct {
 	// optional columns are shown, from the first on, where there is room to spare.
 	optional bool
 
-	index, width, longestWord int
+	index, width, longestWord, longestAddress int
 }
 
 type row struct {
@@ -80,6 +80,9 @@ func (t *table) fit(room int) []column {
 			c.width = max(c.width, width(cell))
 			for word := range strings.SplitSeq(cell, " ") {
 				c.longestWord = max(c.longestWord, width(word))
+				if len(word) > c.longestAddress && (strings.Contains(word, ":") || strings.Contains(word, "0x")) {
+					c.longestAddress = max(c.longestAddress, longestAddress(word))
+				}
 			}
 		}
 		if c.width > 0 {
@@ -103,8 +106,8 @@ func (t *table) fit(room int) []column {
 		excess += c.width + len(gutter)
 		return false
 	})
-	// Wrap the widest cells between words, and only then inside them.
-	for _, least := range []func(column) int{func(c column) int { return c.longestWord }, func(column) int { return 4 }} {
+	// Wrap the widest cells between words, and only then inside them. An address stays whole, even if the table is then too wide.
+	for _, least := range []func(column) int{func(c column) int { return c.longestWord }, func(c column) int { return max(4, c.longestAddress) }} {
 		for ; excess > 0; excess-- {
 			widest := -1
 			for i, c := range shown {
@@ -122,6 +125,13 @@ func (t *table) fit(room int) []column {
 }
 
 func (s *Screen) table(t table) {
+	t.rows = slices.Clone(t.rows)
+	for i, r := range t.rows {
+		t.rows[i].cells = make([]string, len(r.cells))
+		for j, cell := range r.cells {
+			t.rows[i].cells[j] = s.withNames(cell)
+		}
+	}
 	shown := t.fit(s.Width)
 	if len(shown) == 0 {
 		return

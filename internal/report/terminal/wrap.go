@@ -15,7 +15,7 @@ var looseNumber = regexp.MustCompile(`(\d) ([mu]?s\b)|(\b(?:LID|port|QPN?|PSN|re
 // quotedCommand finds what a reader will copy, which a line break would spoil.
 var quotedCommand = regexp.MustCompile("`[^`]+`")
 
-// wrap breaks text at spaces, and inside a word that is longer than a line.
+// wrap breaks text at spaces, and inside a word that is longer than a line, but never inside an address.
 func wrap(text string, firstRoom, room int) []string {
 	const leastRoom = 4
 	var lines []string
@@ -34,6 +34,8 @@ func wrap(text string, firstRoom, room int) []string {
 			end := fitting(paragraph, limit)
 			if space := strings.LastIndexByte(paragraph[:min(end+1, len(paragraph))], ' '); space > 0 {
 				end = space
+			} else if end = outsideAddress(paragraph, end); end == len(paragraph) {
+				break
 			}
 			lines = append(lines, strings.TrimRight(paragraph[:end], " "))
 			paragraph, limit = strings.TrimLeft(paragraph[end:], " "), max(leastRoom, room)
