@@ -8,11 +8,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/pflag"
 
 	"github.com/madcap/madcap/flows/merge"
 	"github.com/madcap/madcap/internal/extract"
+	"github.com/madcap/madcap/internal/replay"
 	"github.com/madcap/madcap/internal/text"
 )
 
@@ -48,6 +50,7 @@ func mergeFiles(c *console, files []string, output string) error {
 	}
 	names := shortNames(files)
 	captures := make([]merge.Capture, len(files))
+	var progress mergeProgress
 	for i, file := range files {
 		in, err := c.input("merge", []string{file}, nil)
 		if err == nil {
@@ -56,8 +59,13 @@ func mergeFiles(c *console, files []string, output string) error {
 		if err != nil {
 			return err
 		}
-		captures[i] = merge.Capture{Name: names[i], Open: func() (merge.Reading, error) { return in.Open() }}
+		captures[i] = merge.Capture{Name: names[i], Open: progress.follow(&in.Capture)}
 	}
+	stop := func() {}
+	if isTerminal(c.stderr) {
+		stop = sync.OnceFunc(showProgress(c.stderr, progress.bytes))
+	}
+	defer stop()
 	plan, err := merge.Align(captures)
 	if err != nil {
 		return err
@@ -72,6 +80,7 @@ func mergeFiles(c *console, files []string, output string) error {
 	if err != nil {
 		return err
 	}
+	stop()
 	screen := c.screen
 	if output == "-" {
 		screen = newScreen(c.stderr, c.stderr)
@@ -81,6 +90,39 @@ func mergeFiles(c *console, files []string, output string) error {
 	warnOfClocks(c, names, plan)
 	sayWritten(c, text.Count(frames, "frame"), output, false)
 	return nil
+}
+
+// mergeProgress sums the readings of a merge: one of each file for the clocks, and one to write it.
+type mergeProgress struct {
+	mu       sync.Mutex
+	readings []*replay.Reading
+	total    int64
+}
+
+func (p *mergeProgress) follow(capture *replay.Capture) (open func() (merge.Reading, error)) {
+	if info, err := os.Stat(capture.Paths[0]); err == nil {
+		p.total += 2 * info.Size()
+	}
+	return func() (merge.Reading, error) {
+		r, err := capture.Open()
+		if err != nil {
+			return nil, err
+		}
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.readings = append(p.readings, r)
+		return r, nil
+	}
+}
+
+func (p *mergeProgress) bytes() (done, total int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, r := range p.readings {
+		part, _ := r.Progress()
+		done += part
+	}
+	return min(done, p.total), p.total
 }
 
 func checkDistinct(files []string) error {
