@@ -93,8 +93,12 @@ func (c *comparison) noteShared(frames [2]pcaps.FrameNumber) {
 	}
 }
 
-// dataCount sums up one direction, as align.BeyondChance takes it.
-type dataCount struct{ absent, resent, missed, held, settled int }
+// dataCount sums up one direction. The first four are as align.BeyondChance takes them.
+type dataCount struct {
+	absent, resent, missed, held int
+	// settled counts the packets that the receiver's capture lacks though nobody sent them again.
+	settled int
+}
 
 // judgeData gives each data packet that only one capture holds its fate. Only its sender's doing can
 // prove it lost: captures drop bulk data without a word.
@@ -117,7 +121,8 @@ func (c *comparison) judgeData(recordings [2]*recording) {
 	for _, d := range c.data {
 		if n := counts[d.path]; d.fate == Undecided && d.path.Placed && (d.resent || d.repeat) {
 			blind := d.path.shared+d.path.sharedData == 0 && (n.settled > n.absent || c.Captures[d.side.Other()].Missed > 0)
-			if !blind && align.BeyondChance(n.absent, n.resent, n.missed, n.held) {
+			missed := n.missed + c.Captures[d.side.Other()].Missed
+			if !blind && align.BeyondChance(n.absent, n.resent, missed, n.held+c.Shared) {
 				d.fate = Lost
 			}
 		}
@@ -144,7 +149,7 @@ func (c *comparison) findMissedData() map[*path]*dataCount {
 	movedOn := map[stream]bool{}
 	for _, d := range slices.Backward(c.data) {
 		if counts[d.path] == nil {
-			counts[d.path] = new(dataCount)
+			counts[d.path], counts[d.path.reverse] = new(dataCount), new(dataCount)
 		}
 		n, s := counts[d.path], stream{d.path, d.qpn}
 		needed := d.opcode.IsRC() && kindOf(d) != acknowledgement
@@ -152,6 +157,7 @@ func (c *comparison) findMissedData() map[*path]*dataCount {
 		case d.fate == Outside || d.fate == Elsewhere:
 		case d.fate == Undecided && d.path.Placed && d.side != d.path.Sender:
 			d.fate = Missed
+			counts[d.path.reverse].missed++ // the capture that leaks is the receiver's of the other direction
 		case d.fate == Undecided && needed && !d.resent && movedOn[s]:
 			d.fate = Missed
 			n.missed++

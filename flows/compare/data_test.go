@@ -71,6 +71,13 @@ func TestDataFates(t *testing.T) {
 			q.Resend()
 			q.Respond(scenario.ACK)
 		}},
+		{"a capture that misses its own host's packets is leaky", "map[shared:23 missed:1 undecided:1]", "", func(r *run, q *scenario.Queue) {
+			r.miss(compare.B, q.Request(decode.OpSendOnly))
+			r.Wait(time.Second)
+			q.Resend()
+			r.miss(compare.B, q.Respond(scenario.ACK))
+			write(q)
+		}},
 		{"B has stopped", "map[shared:20 outside:2]", "", func(r *run, q *scenario.Queue) {
 			r.Wait(time.Second)
 			r.drop(q.Request(decode.OpSendOnly))

@@ -32,6 +32,8 @@ type site struct {
 type cluster struct {
 	*scenario.Capture
 	sites []*site
+	// step is what the second site's clock jumps after 20 s.
+	step time.Duration
 }
 
 func newCluster(hosts int) *cluster {
@@ -55,6 +57,9 @@ func (c *cluster) captures() (list []merge.Capture) {
 			p.Decode(&f)
 			if p.LRH.SLID != s.lid && p.LRH.DLID != s.lid || slices.Contains(s.absent, f.Number) {
 				continue
+			}
+			if i == 1 && f.Time.Sub(scenario.Start) >= 20*time.Second {
+				f.Time = f.Time.Add(c.step)
 			}
 			if p.LRH.DLID == s.lid {
 				f.Time = f.Time.Add(transit)
@@ -215,6 +220,19 @@ func TestCapturesThatStartLateStopEarlyOrLeakLoseNothing(t *testing.T) {
 		if _, a := analyze(t, c.captures()); findings(a, flow.Warning) != "" {
 			t.Errorf("seed %d: %s", seed, findings(a, flow.Warning))
 		}
+	}
+}
+
+func TestAClockThatIsSetForwardIsReportedAndLosesNothing(t *testing.T) {
+	c := newCluster(2)
+	for range 30 {
+		c.get(0, 1).Do()
+		c.Wait(time.Second)
+	}
+	c.step = 3 * time.Second
+	plan, a := analyze(t, c.captures())
+	if got := findings(a, flow.Warning); plan.Clocks[1].Strays != 20 || strings.Contains(got, "lost-in-transit") {
+		t.Errorf("got %+v and %q", plan.Clocks[1], got)
 	}
 }
 

@@ -51,8 +51,11 @@ func (c *Capture) AnalyzeUntil(last pcaps.FrameNumber, options flows.Options) (*
 		return nil, err
 	}
 	defer r.Close()
+	var source pcaps.Source = r
 	if last != 0 {
 		r.until = last
+	} else if !c.spooled {
+		source = r.Reader // a single reading has nothing to keep track of
 	}
 	options.Names, options.Rules = c.Names, c.Rules
 	if c.Clock != nil {
@@ -61,7 +64,7 @@ func (c *Capture) AnalyzeUntil(last pcaps.FrameNumber, options flows.Options) (*
 	analyzer := flows.New(options)
 	defer analyzer.Close()
 	c.latest = analyzer
-	read := func() error { return analyzer.ReadSource(r) }
+	read := func() error { return analyzer.ReadSource(source) }
 	if c.Watch != nil {
 		err = c.Watch(r, read)
 	} else {

@@ -124,11 +124,25 @@ func (h *home) vote(point uint16) {
 	}
 }
 
+// homeOf returns the point nearest to a host, or 0 if that is not clear.
+func (l *losses) homeOf(host hosts.ID) uint16 {
+	const leastLead = 3
+	if h := l.homes[host]; h != nil && h.lead >= leastLead {
+		return h.point
+	}
+	return 0
+}
+
+// watches reports whether a point was capturing before a packet, and still shows a host after it.
+func (l *losses) watches(point uint16, host hosts.ID, packet *passage) bool {
+	seen := l.views[view{point, host}]
+	return seen != nil && seen.last >= packet.Frame && l.places[point].first <= packet.Frame
+}
+
 // destination returns the point at which a packet should have arrived, or 0 if none is known.
 func (l *losses) destination(packet *passage) uint16 {
-	const leastLead = 3
-	if h := l.homes[packet.dst.Host]; h != nil && h.lead >= leastLead {
-		return h.point
+	if point := l.homeOf(packet.dst.Host); point != 0 {
+		return point
 	}
 	seers := l.pairs[pairOf(packet)]
 	switch {
@@ -145,14 +159,17 @@ func (l *losses) judge(packet *passage) {
 	if !packet.routed {
 		return
 	}
-	to := l.destination(packet)
-	receiver := l.views[view{to, packet.dst.Host}]
-	// The point must have been capturing before, must still show the host afterwards, and must see that direction.
-	if receiver == nil || !receiver.received || receiver.last < packet.Frame || l.places[to].first > packet.Frame {
-		return
+	// No network loses a packet before its sender's own point, so that tells how leaky the point is.
+	if from := l.homeOf(packet.src.Host); l.watches(from, packet.src.Host, packet) && !slices.Contains(packet.points, from) {
+		l.places[from].missed++
 	}
-	at, absent := l.places[to], !slices.Contains(packet.points, to)
-	resent := packet.later != nil && packet.later.SameContent(&packet.Identity)
+	to := l.destination(packet)
+	if !l.watches(to, packet.dst.Host, packet) || !l.views[view{to, packet.dst.Host}].received {
+		return // a capture may also hold only what its host sends
+	}
+	at, absent, next := l.places[to], !slices.Contains(packet.points, to), packet.later
+	// If only another point has the next send, that may be this one by a wrong clock.
+	resent := next != nil && next.SameContent(&packet.Identity) && slices.Contains(next.points, packet.points[0])
 	switch {
 	case (resent || packet.followsLoss) && !packet.answered:
 		at.resent++
