@@ -23,6 +23,8 @@ type comparison struct {
 	evidence []evidence
 	// data holds each data packet once.
 	data []*datum
+	// missesData says that a capture lacks data packets which must have arrived.
+	missesData [2]bool
 	// sharedFrames is the first and last frame in each capture that the other holds too, data included.
 	sharedFrames [2]struct{ first, last pcaps.FrameNumber }
 }
@@ -44,6 +46,7 @@ func Captures(a, b *pcaps.Reader) (*Result, error) {
 	if c.Shared, sharedData = match(recordings[A], recordings[B]); c.Shared+sharedData == 0 {
 		return nil, &NothingSharedError{c.Captures}
 	}
+	c.missesData = [2]bool{A: recordings[B].hasUnsharedData(), B: recordings[A].hasUnsharedData()}
 	c.placeByTiming(c.shared())
 	c.merge(c.estimateClock())
 	c.followMessages()

@@ -53,6 +53,24 @@ func kindOf(d *datum) kind {
 	return request
 }
 
+// hasUnsharedData reports whether the other capture lacks a request that was sent only once, and holds
+// others of that direction from before and after.
+func (r *recording) hasUnsharedData() bool {
+	lacks := map[*path]bool{} // has each path that the other capture has shown
+	for i := range r.data {
+		d := &r.data[i]
+		switch lacked, shown := lacks[d.path]; {
+		case d.twin != unmatched && lacked:
+			return true
+		case d.twin != unmatched:
+			lacks[d.path] = false
+		case shown && d.opcode.IsRC() && kindOf(d) == request && !d.resent && !d.repeat:
+			lacks[d.path] = true
+		}
+	}
+	return false
+}
+
 // mergeData lists each data packet once, in the order of time.
 func (c *comparison) mergeData(recordings [2]*recording) {
 	for side, r := range recordings {

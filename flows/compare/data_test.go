@@ -108,6 +108,26 @@ func TestDataFates(t *testing.T) {
 	}
 }
 
+func TestACaptureThatMissesDataProvesNoLostRTU(t *testing.T) {
+	for _, leaky := range []bool{false, true} {
+		r := overRoCE()
+		c := r.a.Dial(r.b, 7471)
+		c.REQ()
+		c.REP()
+		r.miss(compare.B, c.RTU())
+		q := c.Queue(r.a)
+		for i := range 3 {
+			if n := q.Request(decode.OpSendOnly); leaky && i == 1 {
+				r.miss(compare.B, n)
+			}
+		}
+		c.Close(r.a)
+		if got := warnings(r.compare(t)); (got == "") != leaky {
+			t.Errorf("leaky %v: got %q", leaky, got)
+		}
+	}
+}
+
 func TestOnlyAStretchWithDataIsMarked(t *testing.T) {
 	r := overRoCE()
 	c := r.a.Dial(r.b, 7471).Establish()

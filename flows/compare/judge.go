@@ -103,7 +103,7 @@ func (c *comparison) isLost(i int) bool {
 	}
 	// Nobody reacted, so it takes a capture with no known gaps. An answer that was not asked for
 	// again has likely arrived, and so has a message of which another send did.
-	trusted := e.path.timed && c.Captures[receiver].Missed == 0 && c.Captures[receiver].Dropped == 0
+	trusted := e.path.timed && c.Captures[receiver].Missed == 0 && c.Captures[receiver].Dropped == 0 && !c.missesData[receiver]
 	return trusted && e.history.arrivals == 0 && (!p.endsExchange() || e.overtaken)
 }
 

@@ -186,7 +186,7 @@ func TestLossesInAMergedCapture(t *testing.T) {
 	} {
 		c := newCluster(3)
 		greet := func() {
-			for range 3 {
+			for range 5 {
 				c.get(1, 0).Do()
 				c.get(2, 0).Do()
 			}

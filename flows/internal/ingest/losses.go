@@ -209,10 +209,12 @@ func (l *losses) record(packet *passage, w way, resent bool) {
 
 // post states the losses that the gaps of a capture do not explain.
 func (l *losses) post(out *fact.Outbox) {
+	// Where nobody reacted, it takes a capture that has missed none of this many packets.
+	const leastHeld = 8
 	for _, w := range l.inOrder {
 		at, lost := l.places[w.to], l.ways[w]
 		lost.Leaky = at.missed > 0 || at.dropped
-		if w.unrepeated && !lost.Leaky || !w.unrepeated && align.BeyondChance(at.absent, at.resent, at.missed, at.held) {
+		if w.unrepeated && !lost.Leaky && at.held >= leastHeld || !w.unrepeated && align.BeyondChance(at.absent, at.resent, at.missed, at.held) {
 			slices.SortFunc(lost.Losses, func(a, b fact.Loss) int { return int(a.Frame) - int(b.Frame) })
 			lost.Final = true
 			out.Post(lost)

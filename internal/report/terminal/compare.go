@@ -3,6 +3,7 @@ package terminal
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/madcap/madcap/flows/compare"
 	"github.com/madcap/madcap/internal/report"
@@ -54,20 +55,26 @@ func comparisonHeading(r *compare.Result) string {
 	if r.Captures[compare.A].Data+r.Captures[compare.B].Data == 0 {
 		return fmt.Sprintf("%s in both captures, %d lost between them", text.Count(r.Shared, "MAD"), len(r.Lost))
 	}
-	var lost []string
-	if len(r.Lost) > 0 {
-		lost = append(lost, text.Count(len(r.Lost), "MAD"))
-	}
-	if len(r.Data.Lost) > 0 {
-		lost = append(lost, text.Count(len(r.Data.Lost), "data packet"))
-	}
-	verdict := text.List(lost) + " lost"
-	if fates := r.Data.Fates; lost == nil && fates[compare.Outside]+fates[compare.Elsewhere]+fates[compare.Undecided] > 0 {
+	lost := madsAndData(len(r.Lost), len(r.Data.Lost))
+	verdict := lost + " lost"
+	if fates := r.Data.Fates; lost == "" && fates[compare.Outside]+fates[compare.Elsewhere]+fates[compare.Undecided] > 0 {
 		verdict = "not all could be judged"
-	} else if lost == nil {
+	} else if lost == "" {
 		verdict = "none lost"
 	}
 	return fmt.Sprintf("%s and %s in both captures; %s", text.Count(r.Shared, "MAD"), text.Count(r.Data.Fates[compare.Shared], "data packet"), verdict)
+}
+
+// madsAndData leaves out a count of 0.
+func madsAndData(mads, data int) string {
+	var parts []string
+	if mads > 0 {
+		parts = append(parts, text.Count(mads, "MAD"))
+	}
+	if data > 0 {
+		parts = append(parts, text.Count(data, "data packet"))
+	}
+	return text.List(parts)
 }
 
 // dataCounts writes the data packets of each queue pair by size, those on which the captures differ first.
@@ -127,18 +134,15 @@ func notJudged(r *compare.Result) string {
 	}
 	var parts []string
 	add := func(fate compare.Fate, why string) {
-		if counts[fate] > 0 {
-			parts = append(parts, text.Count(counts[fate], "MAD")+" "+why)
-		}
 		if fate == compare.Outside && max(r.Captures[compare.A].Data, r.Captures[compare.B].Data) > compare.MaxData {
-			why += fmt.Sprint(" or after the first ", compare.MaxData)
+			why += fmt.Sprintf(" or after the first %d data packets", compare.MaxData)
 		}
-		if n := r.Data.Fates[fate]; n > 0 {
-			parts = append(parts, text.Count(n, "data packet")+" "+why)
+		if packets := madsAndData(counts[fate], r.Data.Fates[fate]); packets != "" {
+			parts = append(parts, packets+" "+why)
 		}
 	}
 	add(compare.Outside, "outside the time that both cover")
 	add(compare.Elsewhere, "between hosts that only one capture sees")
 	add(compare.Undecided, "that the network lost or a capture missed")
-	return text.List(parts)
+	return strings.Join(parts, "; ")
 }
