@@ -12,6 +12,8 @@ linters:
     - unparam
     - usestdlibvars
   settings:
+    misspell:
+      ignore-rules: [exportfs]
     # Imports point only against the flow of data; see docs/architecture.md. The longest prefix wins.
     depguard:
       rules:

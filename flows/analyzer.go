@@ -16,6 +16,7 @@ import (
 	"github.com/madcap/madcap/flows/internal/hosts"
 	"github.com/madcap/madcap/flows/internal/ingest"
 	"github.com/madcap/madcap/flows/internal/mad"
+	"github.com/madcap/madcap/flows/internal/neighbours"
 	"github.com/madcap/madcap/flows/internal/rc"
 	"github.com/madcap/madcap/flows/rules"
 	"github.com/madcap/madcap/pcaps"
@@ -69,6 +70,8 @@ type Analyzer struct {
 	exchanges   *mad.Tracker
 	connections *cm.Tracker
 	data        *rc.Tracker
+	sieve       *rc.Sieve
+	neighbours  *neighbours.Tracker
 	transfers   transfers
 
 	packet    fact.Packet
@@ -102,6 +105,9 @@ func New(options Options) *Analyzer {
 	a.out.Rules = a.engine
 	a.exchanges = mad.New(a.hosts, &a.timers, &a.out, a.subnet.Heard, maxOpen)
 	a.data = rc.New(a.hosts, &a.timers, &a.out, maxOpen)
+	a.sieve = new(rc.Sieve)
+	a.neighbours = neighbours.New(a.hosts, &a.timers, &a.out)
+	a.view.DataPaths, a.view.Neighbours, a.view.Senders = a.data, a.neighbours, a.ingest
 	a.connections = cm.New(a.hosts, &a.timers, &a.out, a.data, a.subnet, maxOpen)
 	a.transfers.init(a, maxOpen)
 
@@ -126,7 +132,7 @@ func New(options Options) *Analyzer {
 func (a *Analyzer) Add(f *pcaps.Frame) {
 	a.reading.Read(f)
 	if a.reading.Content == decode.ContentData {
-		a.reading.Detach(dataBytes(a.reading.Transport))
+		detach(&a.reading, a.sieve)
 	}
 	a.add(&a.reading, f)
 }
@@ -168,6 +174,7 @@ func (a *Analyzer) Close() {
 	a.closed = true
 	a.models.close()
 	a.out.Drain(a.engine.Event)
+	a.neighbours.Close()
 	a.transfers.close()
 	a.exchanges.Close()
 	a.connections.Close()

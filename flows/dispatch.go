@@ -15,12 +15,18 @@ import (
 // maxQueuedEvents bounds the events that wait for the rules while the clock stands still.
 const maxQueuedEvents = 1024
 
-// dataBytes is how much of a data packet's payload the trackers are given: the most that one states.
-func dataBytes(t decode.Transport) int {
-	if t == decode.InfiniBand {
-		return max(rc.DataBytes, fabric.DataBytes)
+// detach lets a reading outlive its frame. Of a data packet it keeps the most that a tracker states.
+func detach(r *fact.Reading, sieve *rc.Sieve) {
+	if r.Content != decode.ContentData {
+		r.Detach(0)
+		return
 	}
-	return rc.DataBytes
+	sieve.Check(r)
+	keep := rc.DataBytes(&r.Packet)
+	if r.Transport == decode.InfiniBand {
+		keep = max(keep, fabric.DataBytes)
+	}
+	r.Detach(keep)
 }
 
 // add takes a decoded frame. raw is needed only for OnFrame.
@@ -41,6 +47,9 @@ func (a *Analyzer) add(r *fact.Reading, raw *pcaps.Frame) {
 	if identified && a.ingest.Examine(p) == ingest.Sound && !a.options.FramesOnly {
 		a.dispatch(p)
 	}
+	if p.Content == decode.ContentOther {
+		a.neighbours.Other(p)
+	}
 	if p.Traced {
 		a.trace(raw, p, identified)
 	}
@@ -57,11 +66,9 @@ func (a *Analyzer) dispatch(p *fact.Packet) {
 	if native && p.Dst.Host < hosts.LocalOrigin {
 		a.subnet.Packet(p)
 	}
+	a.neighbours.Packet(p)
 	switch {
 	case p.Content == decode.ContentData:
-		if !p.BTH.Opcode.IsRC() {
-			return
-		}
 		if to, repeat := a.data.Add(p); p.Traced && to.Connection != 0 {
 			p.Flows = append(p.Flows, flow.Membership{ID: a.connections.ID(to.Connection), Forward: to.Side == flow.Responder, Repeat: repeat})
 		}

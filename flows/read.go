@@ -55,7 +55,7 @@ func (a *Analyzer) readInBatches(source pcaps.Source) (dropped uint64, err error
 			batch = batch[:len(batch)+1]
 			r := &batch[len(batch)-1]
 			r.Read(f)
-			r.Detach(dataBytes(r.Transport))
+			detach(r, a.sieve)
 			if len(batch) < batchLen {
 				return true
 			}

@@ -66,6 +66,9 @@ var verdicts = map[string]string{
 	"cm-rping-any.at-b.pcap": "", "cm-rping-any.sll1.pcap": "", "cm-rping-ipv4.pcap": "", "cm-rping-ipv6.pcap": "", "cm-rping-snap128.pcap": "",
 	"cm-rping-vlan.pcap": "", "cm-sequential-5.pcap": "", "cm-sidr.pcap": "", "cm-ucmatose-100.pcap": "", "nvme-connect.pcap": "",
 
+	"data-mtu-write.pcap": "path-mtu", "data-lossy.pcap.gz": "rc-loss", "data-rnr-no-retry.pcap": "rc-retries",
+	"nvme-unknown-subsystem.pcap": "ulp-refused", "iser-acl-refused.pcap": "ulp-refused", "nfs-export-refused.pcap": "ulp-refused",
+
 	"rmpp-1seg.pcap": "", "rmpp-5seg.pcap": "", "rmpp-100k.pcap": "", "rmpp-two-sided.pcap": "", "rmpp-snap128.pcap": "", "rmpp-user-small-window.pcap": "",
 	"rmpp-ack-storm.pcap": "rmpp-ack-storm", "rmpp-bad-ack-past-end.pcap": "rmpp-aborted rmpp-bad-ack", "rmpp-bad-first-flag.pcap": "rmpp-aborted rmpp-bad-first",
 	"rmpp-bad-beyond-window.pcap": "rmpp-beyond-window rmpp-gap rmpp-retransmit", "rmpp-bad-second-before-ack.pcap": "rmpp-beyond-window rmpp-retransmit",

@@ -105,6 +105,7 @@ type Reply struct {
 	QPN                decode.QPN
 	ResponderResources uint8
 	InitiatorDepth     uint8
+	RNRRetryCount      uint8
 	// Cut says that the snap length removed some fields, which are then zero.
 	Cut bool
 }
@@ -141,6 +142,8 @@ type DataTrouble struct {
 	// NAK is the latest RNR or fatal NAK, and NAKs counts them.
 	NAK  decode.Syndrome
 	NAKs Retries
-	// Answered says that the request was acknowledged in the end.
+	// Answered says that the request went through in the end. An answer after which it came again does not count.
 	Answered bool
+	// Exhausted says that it has used up its retries, or its RNR retries.
+	Exhausted bool
 }

@@ -14,7 +14,7 @@ func transportOf(g *check.Group) decode.Transport {
 }
 
 const (
-	tcpdumpCommand = "`tcpdump -i INTERFACE -s 400 -B 65536 -w out.pcap 'udp port 4791 or ether proto 0x8915 or (vlan and (udp port 4791 or ether proto 0x8915))'`"
+	tcpdumpCommand = "`tcpdump -i INTERFACE -s 400 -B 65536 -w out.pcap 'udp port 4791 or ether proto 0x8915 or arp or icmp6 or (vlan and (udp port 4791 or ether proto 0x8915 or arp or icmp6))'`"
 	ibdumpCommand  = "`ibdump -d DEVICE -i PORT -w out.pcap`"
 	liveCommand    = "`madcap live -i DEVICE -w out.pcapng`"
 )

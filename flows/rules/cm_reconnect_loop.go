@@ -15,8 +15,8 @@ var cmReconnectLoop = &check.Rule{
 	Name:     "cm-reconnect-loop",
 	Severity: flow.Error,
 	Summary:  "3 or more times a connection ends after rc-retries and is dialled again.",
-	Explanation: "Every handshake works, because MADs are small, and then the data fails in the same way. The usual cause is a path " +
-		"that does not carry packets of the negotiated MTU.",
+	Explanation: "Every handshake works, because MADs are small, and then the data fails in the same way. Where the capture shows why, " +
+		"as path-mtu does, that finding takes this one's place.",
 	Advice:   "Fix the data path; the connection manager is not at fault.",
 	Replaces: []string{"rc-retries"},
 	Kinds:    []flow.Kind{flow.CM},
@@ -29,7 +29,8 @@ func cmReconnectLoopHit(c *check.Case) *check.Hit {
 	if !c.Run(redials).Proven() {
 		return nil
 	}
-	h := troubleHit(c.Run(redials), c.Connection.Data)
+	h := caseStall(c).hit()
+	h.Subject, h.Severity = c.Run(redials), flow.Error
 	h.Frames = append(h.Frames, c.Connection.DREQ.Frame)
 	return h
 }
@@ -38,7 +39,7 @@ func cmReconnectLoopWords(g *check.Group) check.Text {
 	c := firstCase(g)
 	run := c.Run(redials)
 	dials := run.State.(*redialled)
-	w := connectionTrouble(g, c)
+	w := stallWords(g, g.Examples[0])
 	w.Seen = fmt.Sprintf("%d connections failed on their data and were dialled again, the last after %s. In the first, %s Each of their handshakes succeeded.",
 		run.Score, text.Duration(dials.pause), w.Seen)
 	w.Evidence = dials.frames
@@ -66,8 +67,7 @@ func placeLoss(c *check.Case) check.Place {
 			at = later
 		}
 	}
-	exhausted := t.NAKs.Count == 0 && t.Count >= int(c.Connection.Request.RetryCount)
-	if t.Answered || c.Outcome != flow.Closed && !t.NAK.IsFatal() && !exhausted {
+	if !caseStall(c).died() {
 		return check.Place{}
 	}
 	return check.Place{Key: facts(c).Dial(), At: at}

@@ -1,28 +1,27 @@
 package rules
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/flows/internal/fact"
-	"github.com/madcap/madcap/internal/text"
-	"github.com/madcap/madcap/pcaps"
 )
 
 var rcRetries = &check.Rule{
 	Name:     "rc-retries",
 	Severity: flow.Warning,
-	Summary:  "A data queue pair repeats one request 3 or more times, or draws a fatal NAK or a run of RNR NAKs.",
+	Summary:  "A data queue pair repeats one request 3 or more times, uses up its retries, or draws a fatal NAK or a run of RNR NAKs.",
 	Explanation: "The requester repeats a request that is not acknowledged. When its retry count runs out, the work request fails with " +
-		"status 12 (transport retry counter exceeded) and the connection is lost. An RNR NAK says that the receiver has no buffer " +
-		"posted; a fatal NAK that the request was not allowed.",
-	Advice:   "For repeats, check the path MTU and packet loss. For NAKs, look at the application on the end that sent them.",
+		"status 12 (transport retry counter exceeded) and the connection is lost. An RNR NAK says that the receiver is not ready, and " +
+		"too many give status 13; a fatal NAK says that the request was not allowed. It is an error if the connection died of it. " +
+		"DC is followed as RC is.",
+	Advice:   "For repeats, check the causes that the finding leaves open. For NAKs, look at the application on the end that sent them.",
 	Kinds:    []flow.Kind{flow.CM},
 	Flow:     rcRetriesHit,
 	Events:   []check.Handler{check.On(rcRetriesEvent)},
+	Causes:   []*check.Cause{limitedMember, oddGID, endsDisagree, emptyDropped, dataDropped, queuePairGone, oneWayLoss},
 	Describe: rcRetriesWords,
 }
 
@@ -30,75 +29,147 @@ func rcRetriesHit(c *check.Case) *check.Hit {
 	if !fact.Serious(c.Connection.Data) {
 		return nil
 	}
-	return troubleHit(between(c, 0), c.Connection.Data)
+	return caseStall(c).hit()
 }
 
 func rcRetriesEvent(qp *fact.LoneQP) *check.Hit {
 	if !fact.Serious(&qp.Trouble) {
 		return nil
 	}
-	return troubleHit(subject{from: qp.Src.Identity(), to: qp.Dst.Identity(), text: "no CM"}, &qp.Trouble)
+	return loneStall(qp).hit()
 }
 
 func rcRetriesWords(g *check.Group) check.Text {
-	var w check.Text
-	if c := firstCase(g); c != nil {
-		w = connectionTrouble(g, c)
-	} else {
-		qp := check.Events[fact.LoneQP](g)[0]
-		requester, responder := nameIn(g.Capture, qp.Src), nameIn(g.Capture, qp.Dst)
-		w = troubleWords(g, &qp.Trouble, requester, responder, 0)
-		w.Title = requester + " -> " + responder + when(qp.QPN != 0, " QPN %v", qp.QPN)
-	}
+	w := stallWords(g, worstOf(g.Examples))
 	w.Seen = sentences(w.Seen, others(g, "queue pair"))
 	return w
 }
 
-func troubleHit(s any, t *flow.DataTrouble) *check.Hit {
-	frames := sortedFrames(append(sends(t.Retries), t.NAKs.Frames...))
-	return &check.Hit{Subject: s, At: pcaps.Mark{Frame: frames[0], At: cmp.Or(t.First.At, t.Last.At, t.NAKs.Last.At)}, Frames: frames}
+// worstOf returns the first hit that is an error, or else the first.
+func worstOf(hits []*check.Hit) *check.Hit {
+	for _, h := range hits {
+		if h.Severity == flow.Error {
+			return h
+		}
+	}
+	return hits[0]
 }
 
-func connectionTrouble(g *check.Group, c *check.Case) check.Text {
-	t := c.Connection.Data
-	w := troubleWords(g, t, who(c, t.By), who(c, t.By.Other()), c.Connection.Request.MTU)
-	w.Title = dialled(c)
+func stallWords(g *check.Group, h *check.Hit) check.Text {
+	v := victimOf(h, g.Capture)
+	var w check.Text
+	switch s := stallOf(v); {
+	case s.NAK.IsFatal():
+		w = fatalNAKWords(v, s)
+	case s.NAKs.Count > 0:
+		w = notReadyWords(v, s)
+	default:
+		w.Seen = sentences(s.story(v), s.framing(v))
+		w.Means, w.Next = suspicion(g.Suspects)
+		w.Means = sentences(w.Means, s.consequence(v))
+		if !s.Answered && !s.Answer.Seen() && !s.Overtaken.Seen() && !s.AckLost.Seen() {
+			w.Unknown = "Whether the request reached " + v.peer() + "."
+		}
+	}
+	w.Title = stallTitle(v)
 	return w
 }
 
-func troubleWords(g *check.Group, t *flow.DataTrouble, requester, responder string, mtu decode.MTU) check.Text {
-	request := "request"
-	if t.Count > 0 {
-		request = when(t.Length > 0, "%d-byte ", t.Length) + t.Opcode.String()
-	}
-	sent := when(t.Count > 0, "%s sent one %s %s", requester, request, tries(t.Retries))
-	switch {
-	case t.NAK.IsFatal():
-		status := map[decode.Syndrome]string{1: "9 (remote invalid request)", 2: "10 (remote access error)", 3: "11 (remote operation error)"}[t.NAK&0x1f]
-		return check.Text{
-			Seen:  fmt.Sprintf("%s answered a request of %s with %v (%s).", responder, requester, t.NAK, citeAll(t.NAKs.Frames...)),
-			Means: sentences("The request was not allowed there, and the connection is lost.", when(status != "", "The application on %s saw work completion status %s.", requester, status)),
-			Next:  fmt.Sprintf("Check the remote key, address, length and access rights that %s gave out, and the size of its receive buffers.", responder),
-		}
-	case t.NAKs.Count > 0:
-		return check.Text{
-			Seen: sentences(fmt.Sprintf("%s answered one %s of %s with %s (%s).", responder, request, requester, text.Count(t.NAKs.Count, "RNR NAK"), citeAll(t.NAKs.Frames...)),
-				when(t.Answered, "It went through in the end.")),
-			Means: sentences(responder+" had no receive buffer posted.", when(!t.Answered, "If the RNR retries run out, %s sees work completion status 13.", requester)),
-			Next:  "Look at why the application on " + responder + " is slow to post receives.",
-		}
-	case t.Answered:
-		return check.Text{Seen: sent + ". It was acknowledged in the end.", Means: "The request or its acknowledgement was lost several times in a row.", Next: findLoss(transportOf(g))}
-	}
+// completionStatuses gives what the requester's application sees, by the code of a NAK.
+var completionStatuses = map[decode.Syndrome]string{
+	nakInvalidRequest: "9 (remote invalid request)", nakAccess: "10 (remote access error)", nakOperation: "11 (remote operation error)",
+}
+
+const (
+	nakCode                           = 0x1f
+	nakInvalidRequest decode.Syndrome = 1
+	nakAccess         decode.Syndrome = 2
+	nakOperation      decode.Syndrome = 3
+)
+
+func fatalNAKWords(v victim, s stall) check.Text {
+	code := s.NAK & nakCode
 	w := check.Text{
-		Seen:    sent + " and got neither an answer nor a NAK.",
-		Means:   fmt.Sprintf("The request or its answer is dropped. When the retries run out, %s sees work completion status 12 (transport retry counter exceeded).", requester),
-		Unknown: fmt.Sprintf("Whether %s answered.", responder),
-		Next:    fmt.Sprintf("Check that the queue pair on %s is up and that both ends use the same RoCE version, VLAN and partition; capture on %[1]s.", responder),
+		Seen:  fmt.Sprintf("%s answered one %s of %s%s with %v (%s).", v.peer(), s.request(), v.sender(), when(s.First.Seen(), " (%s)", cite(s.First)), s.NAK, cite(s.NAKs.Last)),
+		Means: v.peer() + " could not carry the request out.",
+		Next:  "Read the log of the application on " + v.peer() + ", and check its receive buffers and their local keys.",
 	}
-	if largest := g.Capture.Summary().LargestFrame; t.Opcode == decode.OpReadRequest && int(t.Length) > largest && mtu.Bytes() > largest {
-		w.Unknown = fmt.Sprintf("Whether %s sent the data. No frame here exceeds %d bytes.", responder, largest)
-		w.Next = fmt.Sprintf("Check that the path carries the RDMA MTU of %v bytes; capture on %s.", mtu, responder)
+	switch {
+	case code == nakAccess:
+		w.Means = fmt.Sprintf("The memory on %s is not registered for this access: the key, the range or the rights are wrong, or it was deregistered.", v.peer())
+		w.Next = fmt.Sprintf("Check how %s registered that memory (the access flags of ibv_reg_mr, and for GPU memory the peer-memory driver), and the key, address and length that it gave out.", v.peer())
+	case code == nakInvalidRequest && s.ReadsInFlight > 1:
+		w.Seen = sentences(w.Seen, fmt.Sprintf("With it %d reads were in flight%s.", s.ReadsInFlight, offeredReads(v)))
+		w.Means = fmt.Sprintf("Likely the queue pair on %s takes fewer than %d reads at once.", v.peer(), s.ReadsInFlight)
+		w.Next = fmt.Sprintf("Compare max_dest_rd_atomic on %s, and its adapter's max_qp_rd_atom (`ibv_devinfo -v`), with the initiator depth of %s.", v.peer(), v.sender())
+	case code == nakInvalidRequest:
+		w.Means = fmt.Sprintf("The queue pair on %s does not allow this request.", v.peer())
+		w.Next = fmt.Sprintf("On %s check %s.", v.peer(), whatAllows(s))
+	}
+	status, known := completionStatuses[code]
+	w.Means = sentences(w.Means, "The connection is lost"+when(known, ", and %s sees work completion status %s", v.sender(), status)+".")
+	return w
+}
+
+func whatAllows(s stall) string {
+	switch {
+	case s.isRead():
+		return "that it allows remote reads (qp_access_flags), and has responder resources"
+	case s.Known && !s.needsReceive():
+		return "that it allows this operation (qp_access_flags), and has the sender's path MTU"
+	}
+	return "that the receive buffers are large enough, and that it has the sender's path MTU"
+}
+
+func offeredReads(v victim) string {
+	c := v.connection()
+	if c == nil || c.Request.Cut || c.Reply.Cut {
+		return ""
+	}
+	offered, at := c.Request.ResponderResources, c.REQ
+	if v.Side == flow.Requester {
+		offered, at = c.Reply.ResponderResources, c.REP
+	}
+	return fmt.Sprintf("; %s had offered %d responder resources (%s)", v.peer(), offered, cite(at))
+}
+
+func notReadyWords(v victim, s stall) check.Text {
+	w := check.Text{
+		Seen:  s.story(v),
+		Means: v.peer() + " had no receive buffer posted.",
+		Next:  "Look at why the application on " + v.peer() + " is slow to post receives.",
+	}
+	if s.Known && !s.needsReceive() {
+		w.Means = fmt.Sprintf("Such a request uses no receive queue. Likely its memory on %s was paged out, as on-demand paging allows.", v.peer())
+		w.Next = "Pin or prefetch that memory (ibv_advise_mr), and watch the page faults with `rdma statistic show mr`."
+	}
+	if c := v.connection(); c != nil && s.Allowed < fact.MostRetries && s.NAKs.Count <= s.Allowed+1 {
+		message, at := "REQ", c.REQ
+		if v.Side == flow.Requester {
+			message, at = "REP", c.REP
+		}
+		w.Seen = sentences(w.Seen, fmt.Sprintf("The %s (%s) gives an RNR retry count of %d.", message, cite(at), s.Allowed))
+	}
+	switch {
+	case s.Answered:
+	case s.Exhausted:
+		w.Means = sentences(w.Means, fmt.Sprintf("As %s allowed, that broke the connection: %s sees work completion status 13 (RNR retry counter exceeded).",
+			noOrOnly(s.Allowed), v.sender()))
+		w.Next = sentences(w.Next, "An rnr_retry_count of 7 there makes the sender wait without limit.")
+	case s.closed:
+		w.Means = sentences(w.Means, "The request never went through.")
+	default:
+		w.Means = sentences(w.Means, fmt.Sprintf("If the RNR retries run out, %s sees work completion status 13.", v.sender()))
 	}
 	return w
+}
+
+func noOrOnly(retries int) string {
+	switch retries {
+	case 0:
+		return "no retry was"
+	case 1:
+		return "only 1 retry was"
+	}
+	return fmt.Sprintf("only %d retries were", retries)
 }

@@ -9,6 +9,23 @@ import (
 	"github.com/madcap/madcap/pcaps"
 )
 
+// ackTimeout is what a local ACK timeout of 17 gives.
+const ackTimeout = 540 * time.Millisecond
+
+// lone returns a queue pair that was set up without the CM.
+func (n net) lone() *scenario.Queue { return n.client.Queue(n.server, 0x11, 0x12) }
+
+// persist repeats the last request, and has the peer react to each try if it does.
+func (n net) persist(q *scenario.Queue, repeats int, react func()) {
+	for range repeats {
+		if react != nil {
+			react()
+		}
+		n.Wait(ackTimeout)
+		q.Resend()
+	}
+}
+
 func (n net) resend(q *scenario.Queue, op decode.Opcode, repeats int, pause time.Duration) {
 	q.Request(op)
 	for range repeats {
@@ -18,7 +35,6 @@ func (n net) resend(q *scenario.Queue, op decode.Opcode, repeats int, pause time
 }
 
 func TestDataQueuePairs(t *testing.T) {
-	const ackTimeout = 500 * time.Millisecond
 	fail := func(n net, times, repeats int) {
 		for range times {
 			c := n.dial().Establish()
@@ -29,8 +45,8 @@ func TestDataQueuePairs(t *testing.T) {
 	}
 	tell(t, roce, []story{
 		{"two repeats", func(n net) { fail(n, 1, 2) }, "", nil},
-		{"three repeats", func(n net) { fail(n, 1, 3) }, "rc-retries warning 1", says("192.0.2.2 sent one", "RDMA READ 4 times", "status 12")},
-		{"two lost connections", func(n net) { fail(n, 2, 6); n.dial().Establish() }, "rc-retries warning 2", nil},
+		{"three repeats", func(n net) { fail(n, 1, 3) }, "rc-retries error 1", says("192.0.2.2 sent one 64-byte RDMA READ 4 times", "never went through")},
+		{"two lost connections", func(n net) { fail(n, 2, 6); n.dial().Establish() }, "rc-retries error 2", nil},
 		{"three, each dialled again", func(n net) { fail(n, 3, 6); n.dial().Establish() }, "cm-reconnect-loop error 3", says("3 connections failed")},
 		{"reconnects without trouble", func(n net) { fail(n, 5, 0) }, "", nil},
 		{"answered in the end", func(n net) {
@@ -52,7 +68,7 @@ func TestDataQueuePairs(t *testing.T) {
 			q := n.dial().Establish().Queue(n.client)
 			q.Request(decode.OpWriteOnly)
 			q.Respond(scenario.NAKAccess)
-		}, "rc-retries warning 1", says("remote access error", "status 10")},
+		}, "rc-retries error 1", says("64-byte RDMA WRITE", "remote access error", "status 10")},
 		{"a sequence NAK", func(n net) {
 			q := n.dial().Establish().Queue(n.client)
 			q.Request(decode.OpWriteOnly)
@@ -80,34 +96,205 @@ func TestDataQueuePairs(t *testing.T) {
 			n.resend(c.Queue(n.client), decode.OpSendOnly, 4, ackTimeout)
 		}, "", nil},
 		{"no CM, no answer", func(n net) {
-			n.resend(n.client.Queue(n.server, 0x11, 0x12), decode.OpSendOnly, 7, ackTimeout)
-		}, "rc-retries warning 1, capture-no-mads note 1", says("QPN 0x12", "some other way")},
+			n.resend(n.lone(), decode.OpSendOnly, 7, ackTimeout)
+		}, "rc-retries error 1, capture-no-mads note 1", says("QPN 0x12", "status 12", "another GID index", "sent 8 packets to 192.0.2.2 (no acknowledgement seen)")},
 		{"no CM, a fatal NAK", func(n net) {
-			q := n.client.Queue(n.server, 0x11, 0x12)
+			q := n.lone()
 			q.Request(decode.OpWriteOnly)
 			q.Respond(scenario.NAKAccess)
-		}, "rc-retries warning 1, capture-no-mads note 1", says("192.0.2.2 answered a request of 192.0.2.1")},
+		}, "rc-retries error 1, capture-no-mads note 1", says("192.0.2.2 answered one 64-byte RDMA WRITE of 192.0.2.1")},
 		{"no CM, a long run of quick resends", func(n net) {
-			n.resend(n.client.Queue(n.server, 0x11, 0x12), decode.OpSendOnly, 7, 500*time.Microsecond)
+			n.resend(n.lone(), decode.OpSendOnly, 7, 500*time.Microsecond)
 		}, "rc-retries warning 1, capture-no-mads note 1", nil},
 		{"no CM, four copies of each packet", func(n net) {
-			q := n.client.Queue(n.server, 0x11, 0x12)
+			q := n.lone()
 			n.resend(q, decode.OpSendOnly, 3, 0)
 			n.resend(q, decode.OpSendOnly, 3, 0)
 		}, "capture-no-mads note 1", nil},
 		{"no CM, a program that runs again with the same PSN", func(n net) {
 			for range 6 {
-				q := n.client.Queue(n.server, 0x11, 0x12)
+				q := n.lone()
 				q.PSN = 0
 				q.Request(decode.OpSendOnly)
 				q.Respond(scenario.ACK)
 				n.Wait(time.Second)
 			}
 		}, "capture-no-mads note 1", nil},
-		{"two versions of RoCE", func(n net) {
-			old := n.RoCEv1("192.0.2.3")
-			old.Queue(n.server, 0x11, 0x12).Request(decode.OpSendOnly)
-			n.server.Queue(old, 0x12, 0x11).Request(decode.OpSendOnly)
-		}, "capture-no-mads note 1, roce-mismatch note 1", says("192.0.2.3 sends RoCE v1 and 192.0.2.2 sends RoCE v2, to each other")},
+		{"no CM, every acknowledgement is lost", func(n net) {
+			q := n.lone()
+			q.Request(decode.OpSendOnly)
+			n.persist(q, 5, func() { q.Respond(scenario.ACK) })
+			q.Respond(scenario.ACK)
+		}, "rc-retries warning 1, capture-no-mads note 1", says("packets from 192.0.2.2 do not reach 192.0.2.1")},
+		{"one direction is dead, and both ends repeat", func(n net) {
+			out, back := n.lone(), n.server.Queue(n.client, 0x12, 0x11)
+			back.PSN = 0x500000
+			out.Request(decode.OpSendOnly)
+			back.Request(decode.OpSendOnly)
+			n.persist(out, 5, func() { back.Respond(scenario.ACK); n.Wait(ackTimeout); back.Resend() })
+		}, "rc-retries warning 2, capture-no-mads note 1", says("packets from 192.0.2.1 do not reach 192.0.2.2")},
+		{"lost answers, until one arrives", func(n net) {
+			q := n.dial().Establish().Queue(n.client)
+			q.Request(decode.OpReadRequest)
+			n.persist(q, 4, func() { q.Respond(scenario.ACK) })
+			q.Respond(scenario.ACK)
+			n.Wait(time.Minute)
+			q.Send(nil)
+		}, "rc-retries warning 1", says("went through in the end")},
+		{"a small retry count", func(n net) {
+			c := n.dial()
+			c.Request.RetryCount = 1
+			n.resend(c.Establish().Queue(n.client), decode.OpSendOnly, 1, ackTimeout)
+		}, "rc-retries error 1", says("No retry is left")},
+		{"its one retry is answered", func(n net) {
+			c := n.dial()
+			c.Request.RetryCount = 1
+			q := c.Establish().Queue(n.client)
+			n.resend(q, decode.OpSendOnly, 1, ackTimeout)
+			q.Respond(scenario.ACK)
+		}, "", nil},
+		{"writes that overtake each other", func(n net) {
+			q := n.dial().Establish().Queue(n.client)
+			for _, psn := range []decode.PSN{1, 3, 2, 5, 4, 7, 6, 9, 8} {
+				q.PSN = psn
+				q.Request(decode.OpWriteOnly)
+			}
+		}, "", nil},
+		{"an empty request", func(n net) {
+			q := n.lone()
+			q.Transfer(decode.OpSendOnly, 0)
+			n.persist(q, 3, nil)
+		}, "rc-retries warning 1, capture-no-mads note 1", says("0-byte SEND", "packets with no payload")},
+		{"link-local GIDs", func(n net) {
+			n.resend(n.RoCEv1("fe80::1").Queue(n.RoCEv1("fe80::2"), 0x11, 0x12), decode.OpSendOnly, 3, ackTimeout)
+		}, "rc-retries warning 1, capture-no-mads note 1", says("wrong GID index", "link-local", "RoCEv1")},
+		{"iWARP", func(n net) { n.client.MPARequest(n.server) }, "capture-no-mads note 1", says("This is iWARP")},
+		{"many talkers and no MAD", func(n net) {
+			for _, ip := range []string{"192.0.2.3", "192.0.2.4", "192.0.2.5"} {
+				n.RoCE(ip).Queue(n.server, 0x11, 0x12).Send(nil)
+			}
+		}, "capture-no-mads note 1", says("192.0.2.5 192.0.2.2 1 acknowledged")},
+	})
+	tell(t, infiniBand, []story{
+		{"a limited member", func(n net) {
+			q := n.lone()
+			q.PKey = 0x7fff
+			n.resend(q, decode.OpWriteOnly, 3, ackTimeout)
+		}, "rc-retries warning 1, capture-no-mads note 1", says("P_Key 0x7fff", "limited member of that partition too", "0xffff")},
+		{"DC", func(n net) {
+			q := n.lone()
+			q.DC = true
+			n.resend(q, decode.OpWriteOnly, 7, ackTimeout)
+		}, "rc-retries error 1, capture-no-mads note 1", says("64-byte DC RDMA WRITE 8 times")},
+		{"DC, answered in the end", func(n net) {
+			q := n.lone()
+			q.DC = true
+			n.resend(q, decode.OpReadRequest, 3, ackTimeout)
+			q.Respond(scenario.ACK)
+		}, "rc-retries warning 1, capture-no-mads note 1", says("acknowledged in the end")},
+		{"DC initiators that share a target and a PSN", func(n net) {
+			for qpn := range decode.QPN(8) {
+				q := n.client.Queue(n.server, 0x20+qpn, 0x12)
+				q.DC = true
+				q.Request(decode.OpSendOnly)
+				n.Wait(ackTimeout)
+			}
+		}, "capture-no-mads note 1", nil},
+	})
+}
+
+func TestNAKs(t *testing.T) {
+	notReady := func(n net, c *scenario.Attempt, from *scenario.Host, op decode.Opcode, naks int) *scenario.Queue {
+		q := c.Establish().Queue(from)
+		q.Request(op)
+		n.persist(q, naks-1, func() { q.Respond(scenario.RNR) })
+		q.Respond(scenario.RNR)
+		return q
+	}
+	allowing := func(n net, retries uint8) *scenario.Attempt {
+		c := n.dial()
+		c.Reply.RNRRetryCount = retries
+		return c
+	}
+	reads := func(n net, answered bool) {
+		c := n.dial()
+		c.Request.InitiatorDepth, c.Reply.ResponderResources = 16, 16
+		q := c.Establish().Queue(n.client)
+		for range 4 {
+			q.Request(decode.OpReadRequest)
+			if answered {
+				q.Respond(scenario.ACK)
+			}
+		}
+		q.Request(decode.OpReadRequest)
+		q.Respond(scenario.NAKInvalid)
+	}
+	tell(t, roce, []story{
+		{"no RNR retry is allowed", func(n net) { notReady(n, allowing(n, 0), n.client, decode.OpSendOnly, 1) },
+			"rc-retries error 1", says("The REP (#2) gives an RNR retry count of 0", "status 13")},
+		{"the REP's count does not bind the server", func(n net) { notReady(n, allowing(n, 0), n.server, decode.OpSendOnly, 1) }, "", nil},
+		{"the program has set another count", func(n net) {
+			q := notReady(n, allowing(n, 0), n.client, decode.OpSendOnly, 1)
+			q.Resend()
+			q.Respond(scenario.ACK)
+		}, "", nil},
+		{"the RNR retries run out", func(n net) { notReady(n, allowing(n, 3), n.client, decode.OpSendOnly, 4) }, "rc-retries error 1", says("only 3 retries")},
+		{"one is left", func(n net) { notReady(n, allowing(n, 3), n.client, decode.OpSendOnly, 3) }, "rc-retries warning 1", nil},
+		{"a write that is paged in", func(n net) { notReady(n, n.dial(), n.client, decode.OpWriteOnly, 4) }, "rc-retries warning 1", says("paged out")},
+		{"too many reads in flight", func(n net) { reads(n, false) }, "rc-retries error 1", says("5 reads were in flight", "offered 16")},
+		{"one read at a time", func(n net) { reads(n, true) }, "rc-retries error 1", says("allows remote reads")},
+	})
+}
+
+func TestDamagedData(t *testing.T) {
+	damaged := func(n net, q *scenario.Queue, every int) {
+		first := len(n.Frames)
+		n.resend(q, decode.OpSendOnly, 7, ackTimeout)
+		for i := first; i < len(n.Frames); i += every {
+			n.Frames[i].Data[70] ^= 1
+		}
+	}
+	tell(t, roce, []story{
+		{"every try", func(n net) { damaged(n, n.dial().Establish().Queue(n.client), 1) }, "bad-icrc error 1", says("arrives damaged")},
+		{"some tries", func(n net) { damaged(n, n.dial().Establish().Queue(n.client), 2) }, "rc-retries error 1", nil},
+		{"a sender with no correct ICRC", func(n net) { damaged(n, n.lone(), 1) },
+			"rc-retries error 1, capture-no-mads note 1", says("Likeliest first: the packets are damaged")},
+	})
+}
+
+func TestRoCEVersions(t *testing.T) {
+	mixed := func(n net) (out, back *scenario.Queue) {
+		n.client.Transport = decode.RoCEv1
+		back = n.server.Queue(n.client, 0x12, 0x11)
+		back.PSN = 0x500000
+		return n.lone(), back
+	}
+	tell(t, roce, []story{
+		{"they answer each other", func(n net) {
+			out, back := mixed(n)
+			out.Send(nil)
+			back.Send(nil)
+		}, "capture-no-mads note 1", says("(acknowledged)")},
+		{"they did, and then a request fails", func(n net) {
+			out, _ := mixed(n)
+			out.Send(nil)
+			n.resend(out, decode.OpSendOnly, 3, ackTimeout)
+		}, "rc-retries warning 1, capture-no-mads note 1", nil},
+		{"neither answers", func(n net) {
+			out, back := mixed(n)
+			back.Request(decode.OpSendOnly)
+			out.Request(decode.OpSendOnly)
+			n.persist(out, 7, func() { back.Resend() })
+		}, "roce-mismatch error 2, capture-no-mads note 1", says("192.0.2.1 sends RoCE v1", "192.0.2.2 sends RoCE v2")},
+		{"one ignores the other's answers", func(n net) {
+			out, _ := mixed(n)
+			out.Request(decode.OpSendOnly)
+			n.persist(out, 7, func() { out.Respond(scenario.ACK) })
+		}, "roce-mismatch error 1, capture-no-mads note 1", nil},
+		{"the peer uses the other version with a third host", func(n net) {
+			out, _ := mixed(n)
+			n.RoCE("192.0.2.3").Queue(n.server, 0x21, 0x22).Send(nil)
+			n.resend(out, decode.OpSendOnly, 3, ackTimeout)
+		}, "rc-retries warning 1, capture-no-mads note 1", says("does not take RoCEv1")},
 	})
 }

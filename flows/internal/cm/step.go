@@ -8,7 +8,6 @@ import (
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/flows/internal/fact"
 	"github.com/madcap/madcap/flows/internal/rc"
-	"github.com/madcap/madcap/flows/internal/store"
 	"github.com/madcap/madcap/pcaps"
 )
 
@@ -70,6 +69,7 @@ func (t *Tracker) step(c *connection, side flow.Side, p *fact.Packet) (repeat bo
 		t.noteCleanup(p)
 	case decode.AttrDREP:
 		t.disconnected(c, side, p)
+		t.data.Disconnected(p)
 	case decode.AttrSIDRREP:
 		t.resolved(c, p)
 	}
@@ -142,7 +142,7 @@ func (t *Tracker) accepted(c *connection, p *fact.Packet) {
 		t.learnID(c, flow.Responder, m.LocalID, true)
 	}
 	c.rep, c.bound = p.Mark, true
-	c.reply = flow.Reply{CAGUID: m.CAGUID, QPN: m.QPN, ResponderResources: m.ResponderResources, InitiatorDepth: m.InitiatorDepth, Cut: p.Cut}
+	c.reply = flow.Reply{CAGUID: m.CAGUID, QPN: m.QPN, ResponderResources: m.ResponderResources, InitiatorDepth: m.InitiatorDepth, RNRRetryCount: m.RNRRetryCount, Cut: p.Cut}
 	if m.QPN == 0 {
 		c.reply.QPN = decode.QPN(m.EECN) // XRC
 	}
@@ -220,30 +220,3 @@ func (t *Tracker) alternatePath(c *connection, side flow.Side, p *fact.Packet) (
 	d.lap, d.alternate = p.Mark, t.lap.Path
 	return false
 }
-
-// firstData takes the first request on a connection. The requester's shows that it has the REP.
-func (t *Tracker) firstData(to rc.Owner) {
-	c := t.connections.At(to.Connection)
-	if to.Side == flow.Responder && !c.up && !c.closed() {
-		if c.more != nil {
-			c.more.Wait = fact.Wait{}
-		}
-		c.establish()
-		t.update(c)
-	}
-}
-
-func (t *Tracker) troubled(to rc.Owner, trouble *flow.DataTrouble) {
-	c := t.connections.At(to.Connection)
-	// Once one end has disconnected, the other's requests are bound to fail.
-	if c.closed() || fact.Serious(c.peek().data) && !fact.Serious(trouble) {
-		return
-	}
-	c.details().data = new(*trouble)
-	if fact.Serious(trouble) {
-		t.update(c)
-	}
-}
-
-// ID returns the flow of a connection that the RC tracker names.
-func (t *Tracker) ID(connection store.Ref) flow.ID { return t.connections.At(connection).id() }

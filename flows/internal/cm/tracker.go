@@ -60,7 +60,7 @@ func New(table *hosts.Table, timers *clock.Timers, out *fact.Outbox, data *rc.Tr
 	}
 	t.wantsOrdinary = out.WantsOrdinary(flow.CM) || out.WantsOrdinary(flow.SIDR)
 	t.expiry = clock.NewLane(timers, 2*time.Minute, t.expire)
-	data.FirstData, data.Troubled = t.firstData, t.troubled
+	data.Connections = t
 	return t
 }
 

@@ -1,7 +1,6 @@
 package fact
 
 import (
-	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/pcaps"
 )
@@ -67,31 +66,4 @@ type Malformed struct {
 	pcaps.Mark
 	Src, Dst  Party
 	What, Why string
-}
-
-// MixedRoCE is two hosts that send different versions of RoCE.
-type MixedRoCE struct {
-	Status
-	V1, V2 Party
-	// At is where it shows, and Earlier a frame of the other version.
-	At      pcaps.Mark
-	Earlier pcaps.FrameNumber
-	// Direct says that they send to each other.
-	Direct bool
-}
-
-// LoneQP is trouble on a reliable connection whose set-up the capture does not show.
-type LoneQP struct {
-	Status
-	Src, Dst Party
-	QPN      decode.QPN
-	Trouble  flow.DataTrouble
-}
-
-// RepeatsForTrouble is how many repeats of a request, or RNR NAKs for it, are more than bad luck.
-const RepeatsForTrouble = 3
-
-// Serious reports whether a connection's trouble is more than a stray loss.
-func Serious(t *flow.DataTrouble) bool {
-	return t != nil && (t.Count >= RepeatsForTrouble || t.NAK.IsFatal() || t.NAKs.Count >= RepeatsForTrouble)
 }

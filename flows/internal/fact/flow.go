@@ -78,6 +78,9 @@ type Oddities struct {
 	// Wanted is the port that a REQ on InfiniBand was meant for.
 	Wanted decode.GUID
 	Join   *Join
+	// Stall goes with Connection.Data.
+	Stall  *Stall
+	Denial *ULPRefusal
 	// Table says that the answer came as an RMPP transfer.
 	Table bool
 }

@@ -11,6 +11,9 @@ import (
 // A tracker that has something to tell a cause adds a small interface here.
 type View struct {
 	Subnet
+	DataPaths
+	Neighbours
+	Senders
 	Models
 	// Survey returns the subnet with what the models add to it.
 	Survey    func() flow.Fabric

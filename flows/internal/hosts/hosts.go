@@ -46,6 +46,8 @@ type Host struct {
 	FirstTID decode.TID
 	// Transports has bit 1<<t set for each transport that it sent on.
 	Transports uint8
+	// FirstPeer is where its first packet on the latest of them went.
+	FirstPeer ID
 	// GoodICRC is its first MAD with a correct ICRC.
 	GoodICRC pcaps.FrameNumber
 }

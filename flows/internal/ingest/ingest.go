@@ -32,15 +32,15 @@ type Stage struct {
 	out   *fact.Outbox
 	census
 
-	seen     Copies
-	copies   fact.Copies
-	cut      fact.CutMADs
-	drops    fact.Drops
-	badICRC  map[hosts.ID]*fact.BadICRC
-	unseen   map[hosts.ID]*fact.Unseen
-	versions versions
-	tables   tableStarts
-	steps    fact.ClockStep
+	seen         Copies
+	copies       fact.Copies
+	cut          fact.CutMADs
+	drops        fact.Drops
+	badICRC      map[hosts.ID]*fact.BadICRC
+	unseen       map[hosts.ID]*fact.Unseen
+	translations map[uint64]*fact.Translation
+	tables       tableStarts
+	steps        fact.ClockStep
 	// points is nil unless the capture was taken in several places.
 	points *points
 }
@@ -128,7 +128,9 @@ func (w *Stage) countCut(p *fact.Packet) {
 }
 
 func (w *Stage) examineMAD(p *fact.Packet, sender *hosts.Host) Verdict {
-	if p.Checked && !w.checkICRC(p, sender, p.Intact) {
+	believed := !p.Checked || w.checkICRC(p, sender, p.Intact)
+	w.noteTranslation(p)
+	if !believed {
 		p.Suspect = decode.Damaged
 		return Discarded
 	}

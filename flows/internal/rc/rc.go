@@ -1,12 +1,10 @@
 // Package rc follows the data packets of reliable connections just far enough to see a request
-// that is repeated or refused.
+// that is repeated or refused. It follows DC's as it does RC's.
 package rc
 
 import (
 	"slices"
 	"time"
-
-	"github.com/google/gopacket"
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/flow"
@@ -21,19 +19,26 @@ const (
 	keepIdle = 2 * time.Minute
 	// Where no MAD shows whether the capture copies packets, a repeat this quick is taken for a copy.
 	quickestResend = time.Millisecond
-	// answerReach is how far past a request an answer's PSN may lie, where only the PSN pairs them.
-	answerReach = 1 << 12
+	// reach is how far apart two PSNs of one queue pair can lie and both be in flight.
+	reach = 1 << 16
 	// maxSuspects bounds the unpaired queue pairs between two hosts that answers are checked against.
 	maxSuspects = 16
 )
+
+// unknownQPN stands in for a responder that is known only by its NAK. No real QPN has this bit.
+const unknownQPN = 1 << 24
 
 // QP is a queue pair.
 type QP struct {
 	Host hosts.ID
 	QPN  decode.QPN
+	// initiator is set for DC. Many initiators share a target, so QPN is then the initiator's.
+	initiator hosts.ID
 }
 
-func (q QP) key() store.Key { return store.Key{A: uint64(q.Host)<<32 | uint64(q.QPN)} }
+func (q QP) key() store.Key {
+	return store.Key{A: uint64(q.Host)<<32 | uint64(q.QPN), B: uint64(q.initiator)}
+}
 
 // Owner is one side of a connection that the CM tracker holds.
 type Owner struct {
@@ -41,22 +46,33 @@ type Owner struct {
 	Side       flow.Side
 }
 
+// Connections is the CM tracker. Each Owner is the side that was sent the packet.
+type Connections interface {
+	FirstData(Owner)
+	Troubled(Owner, *flow.DataTrouble, *fact.Stall)
+	// Denied is given nil once the server has accepted a later request.
+	Denied(Owner, *fact.ULPRefusal)
+	// Connection returns what the two ends agreed on, in memory that the next call reuses.
+	Connection(Owner) *flow.Connection
+}
+
 // receiver is a queue pair, with the requests that it is sent.
 type receiver struct {
 	qp      QP
 	owner   Owner     // zero if no CM exchange set it up
 	peer    store.Ref // the other end, while it has an owner
+	opening store.Ref // shared with the peer, while the first answers above RDMA are awaited
 	psn     decode.PSN
 	request pcaps.Mark // the latest
-	trouble *flow.DataTrouble
+	stuck   *stuck
 	lone    *fact.LoneQP
 }
 
+func (r *receiver) owned() bool { return r.owner.Connection != 0 }
+
 // Tracker holds the queue pairs.
 type Tracker struct {
-	// FirstData and Troubled tell the CM tracker what the owner's side was sent.
-	FirstData func(Owner)
-	Troubled  func(Owner, *flow.DataTrouble)
+	Connections Connections
 
 	hosts     *hosts.Table
 	out       *fact.Outbox
@@ -67,6 +83,9 @@ type Tracker struct {
 	expiry    *clock.Lane[store.Ref]
 	// suspects lists, by requester and responder, the ownerless queue pairs with a repeated request.
 	suspects map[uint64][]store.Ref
+	openings store.Slab[opening]
+	history  history
+	paths
 }
 
 // New returns a tracker that holds up to maxOpen queue pairs besides those of known connections.
@@ -99,6 +118,7 @@ func (t *Tracker) Bind(connection store.Ref, qps [2]QP) (refs [2]store.Ref) {
 
 // Release forgets what Bind returned.
 func (t *Tracker) Release(refs [2]store.Ref) {
+	t.endOpening(t.receivers.At(refs[0]))
 	for _, ref := range refs {
 		t.free(ref)
 	}
@@ -121,7 +141,11 @@ func (t *Tracker) timedOut(ref store.Ref) {
 	t.free(ref)
 }
 
-func (t *Tracker) ownerless(qp QP, at pcaps.Mark) store.Ref {
+// receiverOf returns a queue pair. One that is not known yet has no owner.
+func (t *Tracker) receiverOf(qp QP, at pcaps.Mark) store.Ref {
+	if ref := t.index.Get(qp.key()); ref != 0 {
+		return ref
+	}
 	if t.expiry.Len() >= t.limit.Size {
 		oldest, _ := t.expiry.Pop()
 		t.timedOut(oldest)
@@ -134,80 +158,45 @@ func (t *Tracker) ownerless(qp QP, at pcaps.Mark) store.Ref {
 	return ref
 }
 
-// Add takes an RC packet. It returns the side that was sent it, if known, and whether it is a repeat.
+// follows reports whether packets with this opcode are acknowledged and repeated.
+func follows(op decode.Opcode) bool { return op.IsRC() || op.IsDC() && op != opDCConnect }
+
+// Add takes a data packet. It returns the side that was sent it, if known, and whether it is a repeat.
 func (t *Tracker) Add(p *fact.Packet) (to Owner, repeat bool) {
-	qp := QP{p.Dst.Host, p.BTH.DestQP}
-	ref := t.index.Get(qp.key())
-	if p.BTH.Opcode.IsResponse() {
-		return t.response(p, ref), false
+	op, path := p.BTH.Opcode, t.pathOf(p)
+	if !follows(op) {
+		path.Unreliable++
+		return to, false
 	}
-	if ref == 0 {
-		ref = t.ownerless(qp, p.Mark)
+	if p.PayloadLength > fact.SmallPayload {
+		path.noteSize(p)
 	}
+	if op.IsResponse() {
+		return t.response(p, path), false
+	}
+	path.Requests++
+	qp := QP{Host: p.Dst.Host, QPN: p.BTH.DestQP}
+	if op.IsDC() {
+		qp.QPN, qp.initiator = p.DETH.SourceQP, p.Src.Host
+	}
+	ref := t.receiverOf(qp, p.Mark)
 	r := t.receivers.At(ref)
 	switch {
-	case !r.request.Seen() && r.owner.Connection != 0:
-		t.FirstData(r.owner)
+	case !r.request.Seen() && r.owned():
+		t.Connections.FirstData(r.owner)
+		t.beginOpening(r)
 	case r.request.Seen() && p.BTH.PSN.Sub(r.psn) <= 0:
-		if repeat = t.rewind(p, ref, r); !repeat && p.BTH.PSN == r.psn {
+		repeat = t.rewind(p, ref, r)
+		if !repeat && p.BTH.PSN == r.psn {
 			return r.owner, false // the next one is timed from the original, or a run of quick resends would never count
 		}
+	case r.stuck != nil:
+		t.goneOn(p, ref, r)
 	}
 	r.psn, r.request = p.BTH.PSN, p.Mark
+	t.history.addRequest(p, qp)
+	if r.opening != 0 && !repeat {
+		t.readOpening(p, r)
+	}
 	return r.owner, repeat
-}
-
-// rewind takes a request that does not lie after the one before: the sender has gone back to it.
-func (t *Tracker) rewind(p *fact.Packet, ref store.Ref, r *receiver) bool {
-	lone := r.owner.Connection == 0
-	if lone && p.At-r.request.At < quickestResend {
-		return false
-	}
-	// A program that runs again may reuse its QPN and PSNs, so without CM an answer ends the count.
-	if lone && r.trouble != nil && r.trouble.Answered && !fact.Serious(r.trouble) {
-		r.trouble = nil
-	}
-	trouble := r.troubleAt(p.BTH.PSN)
-	if trouble.Count == 0 {
-		trouble.Opcode = p.BTH.Opcode
-		var reth decode.RETH
-		if p.BTH.Opcode.HasRETH() && reth.DecodeFromBytes(p.Payload, gopacket.NilDecodeFeedback) == nil {
-			trouble.Length = reth.Length
-		}
-	}
-	trouble.Answered = false
-	fact.AddRetry(&trouble.Retries, p.Mark)
-	t.report(ref, r, p.Src, p.Dst)
-	return true
-}
-
-// troubleAt returns the record of the request with that PSN, which replaces any other.
-func (r *receiver) troubleAt(psn decode.PSN) *flow.DataTrouble {
-	if r.trouble == nil || r.trouble.PSN != psn {
-		r.trouble = &flow.DataTrouble{By: r.owner.Side.Other(), PSN: psn}
-		if r.psn == psn {
-			r.trouble.First = r.request
-		}
-	}
-	return r.trouble
-}
-
-func (t *Tracker) report(ref store.Ref, r *receiver, requester, responder fact.Party) {
-	if r.owner.Connection != 0 {
-		t.Troubled(r.owner, r.trouble)
-		return
-	}
-	if r.lone == nil {
-		r.lone = &fact.LoneQP{Src: requester, Dst: responder}
-		if r.qp.QPN < unknownQPN {
-			r.lone.QPN = r.qp.QPN
-		}
-		pair := hosts.Pair(requester.Host, responder.Host)
-		suspects := t.suspects[pair]
-		t.suspects[pair] = append(suspects[max(0, len(suspects)-maxSuspects+1):], ref)
-	}
-	if fact.Serious(r.trouble) {
-		r.lone.Trouble = *r.trouble
-		t.out.Post(r.lone)
-	}
 }

@@ -1,7 +1,7 @@
 package rc
 
 import (
-	"github.com/google/gopacket"
+	"cmp"
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/internal/fact"
@@ -9,64 +9,138 @@ import (
 	"github.com/madcap/madcap/flows/internal/store"
 )
 
-// unknownQPN stands in for a responder that is known only by its NAK. No real QPN has this bit.
-const unknownQPN = 1 << 24
-
-// response takes an ACK, NAK or read response that was sent to the queue pair at ref, if that is known.
-func (t *Tracker) response(p *fact.Packet, ref store.Ref) (to Owner) {
+// response takes an ACK, NAK or read response.
+func (t *Tracker) response(p *fact.Packet, back *path) (to Owner) {
 	if !t.hosts.At(p.Dst.Host).Heard.Seen() {
 		t.out.Missing(fact.Missing{Mark: p.Mark, From: p.Dst.Host, To: p.Src.Host, MaybeEarlier: true, What: "the data that this acknowledges"})
 	}
-	var aeth decode.AETH
-	if p.BTH.Opcode.HasAETH() && aeth.DecodeFromBytes(p.Payload, gopacket.NilDecodeFeedback) != nil {
-		return to
-	}
-	refused := aeth.Syndrome.IsRNR() || aeth.Syndrome.IsFatal()
-	var responder store.Ref
-	if ref != 0 {
-		to, responder = t.receivers.At(ref).owner, t.receivers.At(ref).peer
-	}
-	if responder == 0 && (refused || len(t.suspects) > 0) {
-		responder = t.suspect(p, refused)
-	}
-	if responder == 0 {
-		return to
-	}
-	r := t.receivers.At(responder)
-	switch trouble := r.trouble; {
-	case refused:
-		trouble = r.troubleAt(p.BTH.PSN)
-		if r.owner.Connection == 0 && trouble.NAKs.Count > 0 && p.At-trouble.NAKs.Last.At < quickestResend && trouble.Count < trouble.NAKs.Count {
+	var syndrome decode.Syndrome
+	op := p.BTH.Opcode.AsRC()
+	if op.HasAETH() {
+		if len(p.Payload) == 0 {
 			return to
 		}
-		trouble.NAK = aeth.Syndrome
-		fact.AddRetry(&trouble.NAKs, p.Mark)
-	case trouble == nil || trouble.Answered || aeth.Syndrome.IsNAK() || p.BTH.PSN.Sub(trouble.PSN) < 0:
-		return to
-	case trouble.Opcode == decode.OpReadRequest && p.BTH.Opcode >= decode.OpAcknowledge:
-		return to // only data answers a read
-	default:
-		trouble.Answered = true
+		syndrome = decode.Syndrome(p.Payload[0])
 	}
-	t.report(responder, r, p.Dst, p.Src)
+	negative := syndrome.IsRNR() || syndrome.IsNAK()
+	back.Responded = p.Mark
+	if negative {
+		back.NAKs++
+	} else {
+		back.Answers++
+	}
+	if op == decode.OpReadResponseLast || op == decode.OpReadResponseOnly {
+		t.history.addAnswer(p)
+	}
+	var responder store.Ref
+	if p.BTH.Opcode.IsDC() {
+		responder = t.index.Get(QP{p.Src.Host, p.BTH.DestQP, p.Dst.Host}.key())
+	} else if ref := t.index.Get(QP{Host: p.Dst.Host, QPN: p.BTH.DestQP}.key()); ref != 0 {
+		requester := t.receivers.At(ref)
+		to, responder = requester.owner, requester.peer
+		if requester.opening != 0 && op == decode.OpReadResponseOnly {
+			t.readOpening(p, requester)
+		}
+	}
+	if responder == 0 && (negative || len(t.suspects) > 0) {
+		responder = t.suspect(p, syndrome)
+	}
+	switch {
+	case responder == 0:
+	case negative:
+		t.refused(p, responder, syndrome)
+	case t.receivers.At(responder).stuck != nil:
+		t.answered(p, responder)
+	}
 	return to
 }
 
-// suspect pairs a response with a repeated request by its PSN. A NAK for no such request gets a record of its own.
-func (t *Tracker) suspect(p *fact.Packet, refused bool) store.Ref {
+func (t *Tracker) refused(p *fact.Packet, ref store.Ref, syndrome decode.Syndrome) {
+	r := t.receivers.At(ref)
+	s := t.stuckAt(ref, p.BTH.PSN, p.Dst, p.Src, t.history.request(p.Dst.Host, r.qp, p.BTH.PSN))
+	s.Transport = cmp.Or(s.Transport, p.Transport)
+	switch {
+	case !syndrome.IsRNR() && !syndrome.IsFatal():
+		s.Overtaken = p.Mark
+		if !s.shown.Seen() {
+			s.shown, s.sign, s.from = p.Mark, fact.ByNAK, cmp.Or(s.First, p.Mark).At
+		}
+	case !r.owned() && s.NAKs.Count > 0 && p.At-s.NAKs.Last.At < quickestResend && s.Count < s.NAKs.Count:
+		return
+	default:
+		t.retract(s)
+		s.NAK, s.Answered, s.Allowed = syndrome, false, s.rnrRetries
+		s.Since, s.Until = cmp.Or(s.Since, p.Mark), p.Mark
+		fact.AddRetry(&s.NAKs, p.Mark)
+		s.Exhausted = syndrome.IsRNR() && s.rnrRetries < fact.MostRetries && s.NAKs.Count == s.rnrRetries+1 && s.Count <= s.rnrRetries
+	}
+	t.report(ref, r)
+}
+
+// answered takes a positive response on a queue pair that has had a stuck request.
+func (t *Tracker) answered(p *fact.Packet, ref store.Ref) {
+	r := t.receivers.At(ref)
+	s := r.stuck
+	past := p.BTH.PSN.Sub(s.PSN)
+	switch {
+	case s.Answered || past < 0 || s.NAK.IsFatal() || s.Answer.Frame > s.lastTry().Frame:
+		return
+	case s.isRead() && (past > 0 || p.BTH.Opcode.AsRC() >= decode.OpAcknowledge):
+		// Only its data answers a read.
+		if !s.Overtaken.Seen() {
+			s.Overtaken = p.Mark
+			t.report(ref, r)
+		}
+		return
+	case s.isRead():
+		s.Payload = p.PayloadLength
+	}
+	s.Answer = p.Mark
+	// Where answer after answer has been lost, one more proves nothing.
+	if s.Unheard < fact.RetriesForFailure {
+		t.overcome(ref, r)
+	} else {
+		t.report(ref, r)
+	}
+}
+
+// suspect pairs a response with its request by the PSN. A refusal of no known request gets a record of its own.
+func (t *Tracker) suspect(p *fact.Packet, syndrome decode.Syndrome) store.Ref {
+	psn, negative := p.BTH.PSN, syndrome.IsRNR() || syndrome.IsNAK()
 	for _, ref := range t.suspects[hosts.Pair(p.Dst.Host, p.Src.Host)] {
-		if trouble := t.receivers.At(ref).trouble; trouble != nil {
-			if past := p.BTH.PSN.Sub(trouble.PSN); past == 0 || !refused && !trouble.Answered && past > 0 && past < answerReach {
-				return ref
+		r := t.receivers.At(ref)
+		if s := r.stuck; s != nil && r.qp.QPN < unknownQPN && (psn == s.PSN || !negative && !s.Answered && inFlight(psn, s.PSN) && s.mayHaveSent(psn, r.psn)) {
+			return ref
+		}
+	}
+	if !negative {
+		return 0
+	}
+	if request := t.history.nearest(p.Dst.Host, p.Src.Host, psn); request != nil {
+		if ref := t.index.Get(request.responder.key()); ref != 0 && !t.receivers.At(ref).owned() {
+			return ref
+		}
+	}
+	return t.receiverOf(QP{Host: p.Src.Host, QPN: p.BTH.DestQP | unknownQPN}, p.Mark)
+}
+
+// mayHaveSent reports whether the requester has got as far as a PSN. A read takes one for each packet of its answer.
+func (s *stuck) mayHaveSent(psn, latest decode.PSN) bool {
+	const smallestMTU = 256
+	return psn.Sub(s.highest) <= 0 || psn.Sub(latest) <= 0 || s.isRead() && psn.Sub(s.PSN) <= s.Bytes/smallestMTU
+}
+
+// Disconnected takes a DREP. For the lone queue pairs that are stuck between its hosts, it shows that MADs still pass.
+func (t *Tracker) Disconnected(p *fact.Packet) {
+	if len(t.suspects) == 0 {
+		return
+	}
+	for _, pair := range [...]uint64{hosts.Pair(p.Src.Host, p.Dst.Host), hosts.Pair(p.Dst.Host, p.Src.Host)} {
+		for _, ref := range t.suspects[pair] {
+			if r := t.receivers.At(ref); r.stuck != nil && !r.stuck.Answered && r.stuck.DREP.Frame < r.stuck.Until.Frame {
+				r.stuck.DREP = p.Mark
+				t.report(ref, r)
 			}
 		}
 	}
-	if !refused {
-		return 0
-	}
-	qp := QP{p.Src.Host, p.BTH.DestQP | unknownQPN}
-	if ref := t.index.Get(qp.key()); ref != 0 {
-		return ref
-	}
-	return t.ownerless(qp, p.Mark)
 }

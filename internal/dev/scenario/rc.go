@@ -12,6 +12,7 @@ const (
 	ACK         decode.Syndrome = 0x1f
 	RNR         decode.Syndrome = 0x2c
 	NAKSequence decode.Syndrome = 0x60
+	NAKInvalid  decode.Syndrome = 0x61
 	NAKAccess   decode.Syndrome = 0x62
 )
 
@@ -21,6 +22,9 @@ type Queue struct {
 	FromQPN, ToQPN decode.QPN
 	// PSN is that of the next new request.
 	PSN decode.PSN
+	// PKey is the default one if zero. With DC the packets are those of a DC initiator and its target.
+	PKey decode.PKey
+	DC   bool
 
 	last     decode.BTH
 	lastBody []Layer
@@ -52,20 +56,57 @@ func (q *Queue) Request(op decode.Opcode, body ...Layer) pcaps.FrameNumber {
 			body = append(body, make(gopacket.Payload, size))
 		}
 	}
-	q.last, q.lastBody = decode.BTH{Opcode: op, DestQP: q.ToQPN, AckRequest: true, PSN: q.PSN}, body
+	q.last, q.lastBody = decode.BTH{Opcode: op, DestQP: q.ToQPN, AckRequest: true, PSN: q.PSN, PKey: q.PKey}, body
 	q.PSN = nextPSN(q.PSN)
 	return q.Resend()
 }
 
 // Resend repeats the last request with the same PSN.
-func (q *Queue) Resend() pcaps.FrameNumber { return q.From.Packet(q.To, q.last, q.lastBody...) }
+func (q *Queue) Resend() pcaps.FrameNumber { return q.send(q.From, q.To, q.last, q.lastBody...) }
+
+// Transfer sends a request of any size that fits one packet, or a read of any size.
+func (q *Queue) Transfer(op decode.Opcode, size int) pcaps.FrameNumber {
+	body := []Layer{}
+	if op.HasRETH() {
+		body = append(body, &decode.RETH{Address: 0x10000, RKey: 0x200, Length: uint32(size)})
+	}
+	if op != decode.OpReadRequest {
+		body = append(body, make(gopacket.Payload, size))
+	}
+	return q.Request(op, body...)
+}
+
+// Send sends a message and has it acknowledged.
+func (q *Queue) Send(message []byte) pcaps.FrameNumber {
+	defer q.Respond(ACK)
+	return q.Request(decode.OpSendOnly, gopacket.Payload(message))
+}
+
+// Answer answers the last request, a read, with one packet of data.
+func (q *Queue) Answer(data []byte) pcaps.FrameNumber {
+	return q.send(q.To, q.From, decode.BTH{Opcode: decode.OpReadResponseOnly, DestQP: q.FromQPN, PSN: q.last.PSN}, &decode.AETH{Syndrome: ACK}, gopacket.Payload(data))
+}
+
+func (q *Queue) send(from, to *Host, bth decode.BTH, body ...Layer) pcaps.FrameNumber {
+	if !q.DC {
+		return from.Packet(to, bth, body...)
+	}
+	const dcService, dcLen, rdethLen = 0x40, 8, 4
+	headers := []Layer{make(gopacket.Payload, dcLen+rdethLen), &decode.DETH{SourceQP: q.FromQPN}}
+	switch {
+	case bth.Opcode == decode.OpAcknowledge:
+		headers = []Layer{make(gopacket.Payload, dcLen)}
+	case bth.Opcode.IsResponse():
+		headers = headers[:1]
+	}
+	bth.Opcode |= dcService
+	return from.Packet(to, bth, append(headers, body...)...)
+}
 
 // Respond answers the last request: a read that succeeds with its data, all else with an acknowledgement.
 func (q *Queue) Respond(syndrome decode.Syndrome) pcaps.FrameNumber {
-	bth := decode.BTH{Opcode: decode.OpAcknowledge, DestQP: q.FromQPN, PSN: q.last.PSN}
-	var data gopacket.Payload
 	if q.last.Opcode == decode.OpReadRequest && syndrome == ACK {
-		bth.Opcode, data = decode.OpReadResponseOnly, make(gopacket.Payload, 64)
+		return q.Answer(make([]byte, 64))
 	}
-	return q.To.Packet(q.From, bth, &decode.AETH{Syndrome: syndrome}, data)
+	return q.send(q.To, q.From, decode.BTH{Opcode: decode.OpAcknowledge, DestQP: q.FromQPN, PSN: q.last.PSN}, &decode.AETH{Syndrome: syndrome})
 }

@@ -71,8 +71,8 @@ func TestInKernel(t *testing.T) {
 func TestRecordedPing(t *testing.T) {
 	const roceFrames, mads = 41, 5
 	n := testnet.New(t)
-	for _, sample := range []string{"cm-rping-ipv4.pcap", "cm-rping-ipv6.pcap", "cm-rping-vlan.pcap"} {
-		for data, want := range map[Data]int{KeepHeaders: roceFrames, DropData: mads} {
+	for sample, neighbours := range map[string]int{"cm-rping-ipv4.pcap": 2, "cm-rping-ipv6.pcap": 0, "cm-rping-vlan.pcap": 4} {
+		for data, want := range map[Data]int{KeepHeaders: roceFrames + neighbours, DropData: mads + neighbours} {
 			live := n.Capture(testnet.Near, pcaps.LiveOptions{Filter: Program(data)})
 			n.Replay(testenv.Sample(t, sample))
 			if got := len(captured(t, live)); got != want {

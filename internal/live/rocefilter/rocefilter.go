@@ -1,17 +1,20 @@
-// Package rocefilter builds the kernel filter that picks RoCE out of an interface's traffic.
+// Package rocefilter builds the kernel filter that picks RoCE, ARP and neighbour discovery out of an interface's traffic.
 package rocefilter
 
 import (
 	"math"
 
 	"golang.org/x/net/bpf"
+
+	"github.com/madcap/madcap/internal/ulp"
 )
 
 // Data says what becomes of RoCE packets that are not MADs.
 type Data int
 
 const (
-	// KeepHeaders cuts them after the BTH and the 16 bytes that hold a RETH or an AETH.
+	// KeepHeaders cuts them after the BTH and the 16 bytes that hold a RETH or an AETH. Of a short
+	// packet it keeps enough to read a refusal above RDMA.
 	KeepHeaders Data = iota
 	// DropData leaves them out.
 	DropData
@@ -22,8 +25,10 @@ const (
 	hardwareLoopback = 772 // ARPHRD_LOOPBACK
 
 	etherTypeIPv4   = 0x0800
+	etherTypeARP    = 0x0806
 	etherTypeIPv6   = 0x86dd
 	etherTypeRoCEv1 = 0x8915
+	protocolICMPv6  = 58
 	protocolUDP     = 17
 	portRoCEv2      = 4791
 	opcodeUDSend    = 0x64
@@ -36,6 +41,7 @@ const (
 	udpLen      = 8
 	bthLen      = 12
 	rethLen     = 16
+	icrcLen     = 4
 
 	// maxTags does not count a tag that the kernel has taken off, which a filter never sees.
 	maxTags = 2
@@ -45,8 +51,8 @@ const (
 // tagTypes are 802.1Q, 802.1ad, and the outer tag that switches used before 802.1ad.
 var tagTypes = []uint32{0x8100, 0x88a8, 0x9100}
 
-// Program returns a filter for pcaps.LiveOptions that keeps MADs whole, on RoCE v1 and v2, with or
-// without VLAN tags. It serves any one interface and pcaps.AnyInterface alike.
+// Program returns a filter for pcaps.LiveOptions that keeps neighbour messages and MADs whole, on RoCE v1 and
+// v2, with or without VLAN tags. It serves any one interface and pcaps.AnyInterface alike.
 func Program(data Data) []bpf.Instruction {
 	// Register X holds the offset of the header being examined.
 	var a assembler
@@ -89,7 +95,9 @@ func linkLayer(a *assembler, network *label) {
 
 func networkLayer(a *assembler, bth, drop *label) {
 	const ipv4Protocol, ipv4Fragment, fragmentOffset, ipv6NextHeader, udpDestination = 9, 6, 0x1fff, 6, 2
-	ipv4, ipv6, udp := new(label), new(label), new(label)
+	const solicitation, advertisement = 135, 136
+	ipv4, ipv6, icmp, neighbour, udp := new(label), new(label), new(label), new(label), new(label)
+	a.jumpIf(bpf.JumpEqual, etherTypeARP, neighbour)
 	a.jumpIf(bpf.JumpEqual, etherTypeIPv4, ipv4)
 	a.jumpIf(bpf.JumpEqual, etherTypeIPv6, ipv6)
 	a.jumpIf(bpf.JumpNotEqual, etherTypeRoCEv1, drop)
@@ -111,8 +119,17 @@ func networkLayer(a *assembler, bth, drop *label) {
 
 	a.place(ipv6)
 	a.emit(bpf.LoadIndirect{Off: ipv6NextHeader, Size: 1})
+	a.jumpIf(bpf.JumpEqual, protocolICMPv6, icmp)
 	a.jumpIf(bpf.JumpNotEqual, protocolUDP, drop)
 	a.emit(advance(ipv6Len)...)
+	a.jump(udp)
+
+	a.place(icmp)
+	a.emit(bpf.LoadIndirect{Off: ipv6Len, Size: 1})
+	a.jumpIf(bpf.JumpEqual, solicitation, neighbour)
+	a.jumpIf(bpf.JumpNotEqual, advertisement, drop)
+	a.place(neighbour)
+	a.emit(bpf.RetConstant{Val: whole})
 
 	a.place(udp)
 	a.emit(bpf.LoadIndirect{Off: udpDestination, Size: 2})
@@ -132,7 +149,13 @@ func transportLayer(a *assembler, data Data) {
 
 	a.place(notMAD)
 	if data == KeepHeaders {
+		short := new(label)
+		a.emit(bpf.LoadExtension{Num: bpf.ExtLen}, bpf.ALUOpX{Op: bpf.ALUOpSub})
+		a.jumpIf(bpf.JumpLessOrEqual, bthLen+ulp.ShortMessage+icrcLen, short)
 		a.emit(advance(bthLen + rethLen)...)
+		a.emit(bpf.RetA{})
+		a.place(short)
+		a.emit(advance(bthLen + ulp.AnswerBytes)...)
 		a.emit(bpf.RetA{})
 	}
 }

@@ -66,6 +66,7 @@ func packets() (all []packet) {
 			packet{c.name + " MAD", c.etherType, slices.Concat(c.bytes, bth(0x64, 1)), whole, whole},
 			packet{c.name + " MAD with FECN", c.etherType, slices.Concat(c.bytes, bth(0x64, 0x80000001)), whole, whole},
 			packet{c.name + " UD data", c.etherType, slices.Concat(c.bytes, bth(0x64, 0x010001)), headers, 0},
+			packet{c.name + " short send", c.etherType, slices.Concat(c.bytes, bth(0x04, 1)[:12+128+4]), len(c.bytes) + 12 + 80, 0},
 			packet{c.name + " RC write", c.etherType, slices.Concat(c.bytes, bth(0x0a, 1)), headers, 0})
 	}
 	mad := bth(0x64, 1)
@@ -74,7 +75,10 @@ func packets() (all []packet) {
 		packet{"TCP", 0x0800, slices.Concat(ipv4(6, 0, 0), roce, mad), 0, 0},
 		packet{"TCP on IPv6", 0x86dd, slices.Concat(ipv6(6), roce, mad), 0, 0},
 		packet{"other port", 0x0800, slices.Concat(ipv4(17, 0, 0), udp(4791, 53), mad), 0, 0},
-		packet{"ARP", 0x0806, slices.Concat(ipv4(17, 0, 0), roce, mad), 0, 0},
+		packet{"ARP", 0x0806, make([]byte, 46), 46, 46},
+		packet{"solicitation", 0x86dd, slices.Concat(ipv6(58), []byte{135}, make([]byte, 31)), 72, 72},
+		packet{"advertisement", 0x86dd, slices.Concat(ipv6(58), []byte{136}, make([]byte, 31)), 72, 72},
+		packet{"ping", 0x86dd, slices.Concat(ipv6(58), []byte{128}, make([]byte, 31)), 0, 0},
 		packet{"no BTH", 0x0800, slices.Concat(ipv4(17, 0, 0), roce), 0, 0})
 }
 

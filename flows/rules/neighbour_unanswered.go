@@ -1,0 +1,98 @@
+package rules
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/madcap/madcap/flows/check"
+	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/flows/internal/fact"
+	"github.com/madcap/madcap/internal/text"
+)
+
+var neighbourUnanswered = &check.Rule{
+	Name:     "neighbour-unanswered",
+	Severity: flow.Warning,
+	Summary:  "ARP or IPv6 neighbour discovery asks for an address 3 times or more, and gets no reply.",
+	Explanation: "Without the peer's hardware address no RDMA packet is sent. RDMA-CM reports ADDR_ERROR, and ibv_modify_qp times out. " +
+		"It is a note where the capture may not show the reply, and an error if it explains a failed connection. Probes for duplicates " +
+		"and unicast probes do not count, nor do the questions of hosts that take no part in the RDMA traffic.",
+	Advice:   "Check that the peer is up and has that address, and that both ports are in one VLAN or partition.",
+	Events:   []check.Handler{check.On(neighbourUnansweredEvent)},
+	Causes:   []*check.Cause{newCause(22, testUnresolved, describeUnresolved, check.Silence, check.DataSilence)},
+	Describe: neighbourUnansweredWords,
+}
+
+func neighbourUnansweredEvent(u *fact.Unresolved) *check.Hit {
+	if u.Vantage == fact.Elsewhere {
+		return nil
+	}
+	h := &check.Hit{Subject: u.Vantage, At: u.First, Frames: u.Frames, Evidence: framesOf(u.Before, u.Reply)}
+	if u.Vantage == fact.Unsure {
+		h.Severity = flow.Note
+	}
+	return h
+}
+
+func testUnresolved(v victim) check.Verdict {
+	// An entry is used for some time before it is asked for again.
+	const lag = time.Minute
+	u := v.Unresolved(v.from.Host, v.end(v.to, v.Side.Other()).IP)
+	if u == nil || u.Vantage != fact.WouldShow || u.Last.At < v.At.At || u.First.At > v.Until.At+lag || v.native() {
+		return impossible
+	}
+	if _, heard := v.Sends(v.to.Host); heard.At > v.At.At+lastWords && heard.Frame < u.Last.Frame {
+		return impossible
+	}
+	verdict := proven(fact.WouldShow, "")
+	if s := stallOf(v); s.DataTrouble == nil || s.died() {
+		verdict.Severity = flow.Error
+	}
+	return verdict
+}
+
+func describeUnresolved(v victim) (claim, next string) {
+	return v.peer() + " is down or cut off", "Check the link and the address on " + v.peer() + "."
+}
+
+func neighbourUnansweredWords(g *check.Group) check.Text {
+	events := check.Events[fact.Unresolved](g)
+	if len(events) == 0 {
+		claim, next := describeUnresolved(victimOf(g.Victims.Examples[0], g.Capture))
+		return check.Text{Title: "A peer does not answer ARP", Seen: suffering(g), Means: "Likely " + claim + ".", Next: next}
+	}
+	u := events[0]
+	protocol, verb := "ARP", "does"
+	if u.Target.Is6() {
+		protocol = "neighbour discovery"
+	}
+	if u.Reply.Seen() {
+		verb = "did"
+	}
+	w := check.Text{
+		Title: fmt.Sprintf("%v %s not answer %s%s", u.Target, verb, protocol, when(g.Hits > 1, ", and %s failed", text.Count(g.Hits-1, "other lookup"))),
+		Seen: sentences(fmt.Sprintf("%v asked for %v %d times in %s%s (%s), and got no reply%s.", u.Asker, u.Target, u.Count+1, elapsed(u.First, u.Last),
+			segmentOf(u), citeAll(sends(u.Retries)...), when(u.Reply.Seen(), " until %s", cite(u.Reply))),
+			when(u.Before.Seen(), "%v had been heard at %s.", u.Target, cite(u.Before)), suffering(g)),
+		Unknown: when(u.Vantage == fact.Unsure, "Whether this link would show the reply, and whether RDMA needs that address."),
+		Table: g.Table(func(h *check.Hit) []string {
+			u := h.Event.(*fact.Unresolved)
+			return []string{seconds(u.First), u.Asker.String(), u.Target.String(), fmt.Sprint(u.Count + 1), citeAll(sends(u.Retries)...)}
+		}, "TIME", "ASKER", "ADDRESS", "TRIES", "FRAMES"),
+	}
+	apart, step := "the two ports are not on one link or VLAN", "that both ports are in one VLAN"
+	if u.IPoIB {
+		apart, step = "it is not in the broadcast group, or the partition does not let the two talk", "its kernel log for failed joins, and that both hosts have the P_Key, one as a full member"
+	}
+	w.Means = fmt.Sprintf("%v is down or lacks that address, or %s.", u.Target, apart)
+	w.Next = fmt.Sprintf("On %v check the link and the address (`ip -br address`), and %s. Test with `ping -I %v %[1]v`.", u.Target, step, u.Asker)
+	if u.Before.Seen() {
+		w.Means = fmt.Sprintf("%v went down, or the question or its reply no longer gets through.", u.Target)
+	}
+	w.Means += " Meanwhile no connection to it can start: RDMA-CM reports ADDR_ERROR, and on RoCE ibv_modify_qp times out."
+	return w
+}
+
+func segmentOf(u *fact.Unresolved) string {
+	return when(u.VLAN != 0, " on VLAN %d", u.VLAN) + when(u.PKey != 0 && u.PKey != 0xffff, " with P_Key %v", u.PKey)
+}
