@@ -85,11 +85,11 @@ func neighbourUnansweredWords(g *check.Group) check.Text {
 		apart, step = "it is not in the broadcast group, or the partition does not let the two talk", "its kernel log for failed joins, and that both hosts have the P_Key, one as a full member"
 	}
 	w.Means = fmt.Sprintf("%v is down or lacks that address, or %s.", u.Target, apart)
-	w.Next = fmt.Sprintf("On %v check the link and the address (`ip -br address`), and %s. Test with `ping -I %v %[1]v`.", u.Target, step, u.Asker)
+	w.Next = fmt.Sprintf("On %v check the link and the address (`ip -br address`). Check %s. Test with `ping -I %v %[1]v`.", u.Target, step, u.Asker)
 	if u.Before.Seen() {
-		w.Means = fmt.Sprintf("%v went down, or the question or its reply no longer gets through.", u.Target)
+		w.Means = fmt.Sprintf("%v went down, or the question or its reply no longer gets through%s.", u.Target, when(u.IPoIB, ", as when it replies to an old LID of %v", u.Asker))
 	}
-	w.Means += " Meanwhile no connection to it can start: RDMA-CM reports ADDR_ERROR, and on RoCE ibv_modify_qp times out."
+	w.Means += " Meanwhile no connection to it can start: RDMA-CM reports ADDR_ERROR" + when(!u.IPoIB, ", and ibv_modify_qp times out") + "."
 	return w
 }
 

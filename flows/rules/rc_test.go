@@ -241,6 +241,16 @@ func TestNAKs(t *testing.T) {
 		{"the RNR retries run out", func(n net) { notReady(n, allowing(n, 3), n.client, decode.OpSendOnly, 4) }, "rc-retries error 1", says("only 3 retries")},
 		{"one is left", func(n net) { notReady(n, allowing(n, 3), n.client, decode.OpSendOnly, 3) }, "rc-retries warning 1", nil},
 		{"a write that is paged in", func(n net) { notReady(n, n.dial(), n.client, decode.OpWriteOnly, 4) }, "rc-retries warning 1", says("paged out")},
+		{"a long write with immediate data starts again after each NAK", func(n net) {
+			q := n.dial().Establish().Queue(n.client)
+			const writeLastImmediate = 0x09
+			for start := q.PSN; len(n.Frames) < 15; q.PSN = start {
+				q.Request(decode.OpWriteFirst)
+				q.Request(writeLastImmediate)
+				q.Respond(scenario.RNR)
+				n.Wait(ackTimeout)
+			}
+		}, "rc-retries warning 1", says("4 RNR NAKs", "no receive buffer")},
 		{"too many reads in flight", func(n net) { reads(n, false) }, "rc-retries error 1", says("5 reads were in flight", "offered 16")},
 		{"one read at a time", func(n net) { reads(n, true) }, "rc-retries error 1", says("allows remote reads")},
 	})

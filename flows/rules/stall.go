@@ -50,12 +50,12 @@ func dataCause(likelihood int, test func(victim, stall) check.Verdict, describe 
 
 func (s stall) isRead() bool { return s.Known && s.Opcode.AsRC() == decode.OpReadRequest }
 
-// needsReceive reports a SEND, or a WRITE that has or may end in immediate data.
+// needsReceive reports a SEND, or a WRITE with immediate data. That comes in its last packet.
 func (s stall) needsReceive() bool {
 	const writeLastImmediate = 0x09
 	op := s.Opcode.AsRC()
 	return op.String() == "SEND" || op == writeLastImmediate || op == decode.OpWriteOnlyImmediate ||
-		op == decode.OpWriteFirst && !s.First.Seen()
+		op == decode.OpWriteFirst && s.Midway
 }
 
 // answerLost reports whether the request arrives, and it is the answer that does not.

@@ -39,6 +39,8 @@ type Stall struct {
 	// Known says that the request was captured. Bytes is then its data, or with More only that of one of its packets.
 	Known, More bool
 	Bytes       int
+	// Midway says that the trouble is with a later packet of the request than its first.
+	Midway bool
 	// Payload is the size after the BTH of the packet that must get through: the request's, or for a read the
 	// answer's. It is 0 if unknown.
 	Payload int

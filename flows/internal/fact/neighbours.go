@@ -13,7 +13,7 @@ import (
 type Neighbours interface {
 	// Unresolved returns the latest run of questions that a host asked about an address in vain.
 	Unresolved(asker hosts.ID, target netip.Addr) *Unresolved
-	// AnyUnresolved reports whether there was such a run lately, where the reply would show.
+	// AnyUnresolved reports whether there was such a run where the reply would show.
 	AnyUnresolved() bool
 	// StaleMAC returns the packets that one host sent to a MAC that the other's address had left.
 	StaleMAC(src, dst hosts.ID) *StaleMAC

@@ -38,6 +38,8 @@ type questions struct {
 	open   map[[2]netip.Addr]*question
 	failed map[failure]*question
 	expiry *clock.Lane[*question]
+	// failedEarlier stands for those that have left failed.
+	failedEarlier bool
 	// spare holds those that the rules never saw, for reuse.
 	spare []*question
 	// firstAsker is the sender of the first question, and severalAskers says that there is another.
@@ -130,6 +132,7 @@ func (t *Tracker) expire(q *question) {
 	}
 	q.Final = true
 	t.post(q)
+	t.failedEarlier = t.failedEarlier || q.warrantsWarning()
 	for _, key := range []failure{{q.host, q.Target}, {0, q.Target}} {
 		if t.failed[key] == q {
 			delete(t.failed, key)
@@ -145,12 +148,14 @@ func (t *Tracker) Unresolved(asker hosts.ID, target netip.Addr) *fact.Unresolved
 	return nil
 }
 
-// AnyUnresolved reports whether a recent question went unanswered where the reply would show.
+// AnyUnresolved reports whether a question went unanswered where the reply would show.
 func (t *Tracker) AnyUnresolved() bool {
 	for _, q := range t.failed {
-		if !q.Withdrawn && q.Vantage == fact.WouldShow {
+		if q.warrantsWarning() {
 			return true
 		}
 	}
-	return false
+	return t.failedEarlier
 }
+
+func (q *question) warrantsWarning() bool { return !q.Withdrawn && q.Vantage == fact.WouldShow }

@@ -58,7 +58,7 @@ func (t *Tracker) response(p *fact.Packet, back *path) (to Owner) {
 func (t *Tracker) refused(p *fact.Packet, ref store.Ref, syndrome decode.Syndrome) {
 	r := t.receivers.At(ref)
 	s := t.stuckAt(ref, p.BTH.PSN, p.Dst, p.Src, t.history.request(p.Dst.Host, r.qp, p.BTH.PSN))
-	s.Transport = cmp.Or(s.Transport, p.Transport)
+	s.Transport, s.latestNAK = p.Transport, p.Mark
 	switch {
 	case !syndrome.IsRNR() && !syndrome.IsFatal():
 		s.Overtaken = p.Mark

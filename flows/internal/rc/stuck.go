@@ -21,6 +21,8 @@ type stuck struct {
 	// highest is the last PSN that was sent before the requester went back.
 	highest decode.PSN
 	qpn     decode.QPN
+	// latestNAK is of any kind.
+	latestNAK pcaps.Mark
 	// pause is the longest time between two tries.
 	pause time.Duration
 	// retries and rnrRetries are the requester's limits, and mtu is in bytes, or 0 if unknown.
@@ -70,6 +72,10 @@ func (t *Tracker) rewind(p *fact.Packet, ref store.Ref, r *receiver) bool {
 	this.read(p, r.qp)
 	earlier := t.history.request(p.Src.Host, r.qp, psn)
 	s := r.stuck
+	// After a NAK for a later packet, some requesters go back to the start of the message.
+	if s != nil && s.latestNAK.Frame > s.Last.Frame && !s.Answered && inFlight(s.PSN, psn) {
+		psn = s.PSN
+	}
 	same := s != nil && s.PSN == psn
 	previous, sentBefore := r.request, true
 	switch {
@@ -177,6 +183,7 @@ func (t *Tracker) stuckAt(ref store.Ref, psn decode.PSN, requester, responder fa
 	s.Allowed = s.retries
 	if request != nil {
 		s.describe(request)
+		s.Midway = request.psn != psn
 		if request.isRead() {
 			s.ReadsInFlight = t.history.readsInFlight(request)
 		}
