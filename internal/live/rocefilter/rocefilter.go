@@ -14,7 +14,7 @@ type Data int
 
 const (
 	// KeepHeaders cuts them after the BTH and the 16 bytes that hold a RETH or an AETH. Of a short
-	// packet it keeps enough to read a refusal above RDMA.
+	// packet it keeps enough to read a refusal above RDMA, and of what may be an NVMe Connect both NQNs.
 	KeepHeaders Data = iota
 	// DropData leaves them out.
 	DropData
@@ -50,6 +50,16 @@ const (
 
 // tagTypes are 802.1Q, 802.1ad, and the outer tag that switches used before 802.1ad.
 var tagTypes = []uint32{0x8100, 0x88a8, 0x9100}
+
+// The data of an NVMe Connect (struct nvmf_connect_data) comes behind its command, or behind an AETH.
+const (
+	connectDataAt   = 64
+	connectDataLen  = 1024
+	connectNamesEnd = 768
+)
+
+// connectOpcodes are SEND First, SEND Only and RDMA READ Response Only.
+var connectOpcodes = []uint32{0x00, 0x04, 0x10}
 
 // Program returns a filter for pcaps.LiveOptions that keeps neighbour messages and MADs whole, on RoCE v1 and
 // v2, with or without VLAN tags. It serves any one interface and pcaps.AnyInterface alike.
@@ -149,13 +159,23 @@ func transportLayer(a *assembler, data Data) {
 
 	a.place(notMAD)
 	if data == KeepHeaders {
-		short := new(label)
+		short, connect, bulk := new(label), new(label), new(label)
 		a.emit(bpf.LoadExtension{Num: bpf.ExtLen}, bpf.ALUOpX{Op: bpf.ALUOpSub})
 		a.jumpIf(bpf.JumpLessOrEqual, bthLen+ulp.ShortMessage+icrcLen, short)
+		a.jumpIf(bpf.JumpLessThan, bthLen+connectDataLen, bulk)
+		a.jumpIf(bpf.JumpGreaterThan, bthLen+connectDataAt+connectDataLen+icrcLen, bulk)
+		a.emit(bpf.LoadIndirect{Off: bthOpcode, Size: 1})
+		for _, opcode := range connectOpcodes {
+			a.jumpIf(bpf.JumpEqual, opcode, connect)
+		}
+		a.place(bulk)
 		a.emit(advance(bthLen + rethLen)...)
 		a.emit(bpf.RetA{})
 		a.place(short)
 		a.emit(advance(bthLen + ulp.AnswerBytes)...)
+		a.emit(bpf.RetA{})
+		a.place(connect)
+		a.emit(advance(bthLen + connectDataAt + connectNamesEnd)...)
 		a.emit(bpf.RetA{})
 	}
 }

@@ -66,6 +66,9 @@ func packets() (all []packet) {
 			packet{c.name + " MAD", c.etherType, slices.Concat(c.bytes, bth(0x64, 1)), whole, whole},
 			packet{c.name + " MAD with FECN", c.etherType, slices.Concat(c.bytes, bth(0x64, 0x80000001)), whole, whole},
 			packet{c.name + " UD data", c.etherType, slices.Concat(c.bytes, bth(0x64, 0x010001)), headers, 0},
+			packet{c.name + " Connect in a capsule", c.etherType, slices.Concat(c.bytes, bth(0x04, 17)[:12], make([]byte, 64+1024+4)), len(c.bytes) + 12 + 832, 0},
+			packet{c.name + " Connect that is read", c.etherType, slices.Concat(c.bytes, bth(0x10, 17)[:12], make([]byte, 4+1024+4)), len(c.bytes) + 12 + 832, 0},
+			packet{c.name + " write of that size", c.etherType, slices.Concat(c.bytes, bth(0x07, 17)[:12], make([]byte, 1024+4)), headers, 0},
 			packet{c.name + " short send", c.etherType, slices.Concat(c.bytes, bth(0x04, 1)[:12+128+4]), len(c.bytes) + 12 + 80, 0},
 			packet{c.name + " RC write", c.etherType, slices.Concat(c.bytes, bth(0x0a, 1)), headers, 0})
 	}
