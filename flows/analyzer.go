@@ -73,6 +73,9 @@ type Analyzer struct {
 	sieve       *rc.Sieve
 	neighbours  *neighbours.Tracker
 	transfers   transfers
+	// tap is nil until a frame of the kernel tap has come.
+	tap *tapped
+	subnets
 
 	packet    fact.Packet
 	reading   fact.Reading
@@ -100,7 +103,7 @@ func New(options Options) *Analyzer {
 	a.subnet = fabric.New(a.hosts, &a.timers, &a.out, a.names.byGUID)
 	a.names.Subnet = a.subnet
 	a.models = newModels(a.subnet, &a.timers, &a.out)
-	a.view = fact.View{Subnet: &a.names, Models: a.models.view(), Survey: a.Fabric, Summarize: a.Summary, Zone: options.Zone}
+	a.view = fact.View{Subnet: &a.names, Models: a.models.view(), Survey: a.models.fabric, Summarize: a.Summary, Zone: options.Zone}
 	a.engine = engine.New(options.Rules, &a.timers, &a.out, &a.view)
 	a.out.Rules = a.engine
 	a.exchanges = mad.New(a.hosts, &a.timers, &a.out, a.subnet.Heard, maxOpen)
@@ -111,7 +114,7 @@ func New(options Options) *Analyzer {
 	a.connections = cm.New(a.hosts, &a.timers, &a.out, a.data, a.subnet, maxOpen)
 	a.transfers.init(a, maxOpen)
 
-	a.out.Changed = func(f *fact.Flow) { a.engine.Flow(f, false) }
+	a.out.Changed = func(f *fact.Flow) { a.judge(f, false) }
 	a.out.Ended = a.ended
 	a.out.Missing = a.missing
 	if options.OnFlow != nil {
@@ -155,6 +158,10 @@ func (a *Analyzer) AddDropped(packets uint64) {
 		a.ingest.Dropped(packets, a.packet.Mark)
 		a.subnet.Missed(a.packet.Mark)
 		a.models.routes.Missed(a.packet.Mark)
+		for _, o := range a.others {
+			o.subnet.Missed(a.packet.Mark)
+			o.models.routes.Missed(a.packet.Mark)
+		}
 	}
 }
 
@@ -180,18 +187,24 @@ func (a *Analyzer) Close() {
 	a.connections.Close()
 	a.subnet.Close()
 	a.ingest.Close()
-	a.out.Post(&fact.Contents{Summary: a.Summary()})
+	for _, o := range a.others {
+		o.advance(a.timers.Now())
+		o.Close()
+	}
+	if a.number == 0 {
+		a.out.Post(&fact.Contents{Summary: a.Summary()})
+	}
 	a.publish(true)
 }
 
 // Findings returns the findings that stand, the worst first and then by first frame.
 func (a *Analyzer) Findings() []flow.Finding {
 	a.out.Drain(a.engine.Event)
-	return a.engine.Findings()
+	return a.allFindings(a.engine.Findings())
 }
 
 // Fabric returns the subnet as the frames so far show it. It is empty for RoCE.
-func (a *Analyzer) Fabric() flow.Fabric { return a.models.fabric() }
+func (a *Analyzer) Fabric() flow.Fabric { return a.allFabrics(a.models.fabric()) }
 
 // Summary says what has been examined so far.
 func (a *Analyzer) Summary() flow.Summary {
@@ -207,6 +220,9 @@ func (a *Analyzer) Summary() flow.Summary {
 			s.Flows = append(s.Flows, count)
 		}
 	}
+	for _, o := range a.others {
+		addSummary(&s, o.Summary())
+	}
 	return s
 }
 
@@ -214,7 +230,11 @@ func (a *Analyzer) publish(all bool) {
 	a.published = a.timers.Now()
 	a.out.Drain(a.engine.Event)
 	if a.options.OnFinding != nil {
-		a.engine.Publish(all, a.options.OnFinding)
+		a.engine.Publish(all, func(f flow.Finding) { a.options.OnFinding(a.placed(f)) })
+	}
+	for _, o := range a.others {
+		o.advance(a.published)
+		o.publish(all)
 	}
 }
 
@@ -225,13 +245,20 @@ func (a *Analyzer) ended(f *fact.Flow) {
 			break
 		}
 	}
-	f.Rules = a.engine.Flow(f, true)
+	f.Rules = a.judge(f, true)
 	if a.options.OnFlow != nil {
 		a.options.OnFlow(a.named(f))
 	}
+	a.tap.forget(f.ID)
+}
+
+func (a *Analyzer) judge(f *fact.Flow, ended bool) []string {
+	f.Local = a.tap.local(f.ID)
+	return a.engine.Flow(f, ended)
 }
 
 func (a *Analyzer) named(f *fact.Flow) *flow.Flow {
+	f.Local = a.tap.local(f.ID)
 	a.names.Name(f.Parties[flow.Requester], &f.Src)
 	a.names.Name(f.Parties[flow.Responder], &f.Dst)
 	if f.Stale.Proven() && f.Stale.Form != fact.StaleSM {
@@ -242,6 +269,10 @@ func (a *Analyzer) named(f *fact.Flow) *flow.Flow {
 }
 
 func (a *Analyzer) missing(m fact.Missing) {
+	// The tap counts what it drops. What else it lacks, firmware sent or took.
+	if a.tap != nil && a.packet.Origin.Synthetic {
+		return
+	}
 	a.ingest.Missing(m)
 	a.models.missing(m)
 	if m.Flow.Kind == flow.MAD && !m.Hint {

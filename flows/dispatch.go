@@ -37,6 +37,21 @@ func (a *Analyzer) add(r *fact.Reading, raw *pcaps.Frame) {
 	if r.Drops > 0 {
 		a.AddDropped(r.Drops)
 	}
+	if r.Origin.Subnet == 0 || !a.handOver(p, raw) {
+		a.follow(p, raw)
+	}
+	if p.At-a.published >= publishEvery {
+		a.publish(false)
+	} else if a.out.Queued() > maxQueuedEvents {
+		a.out.Drain(a.engine.Event)
+	}
+}
+
+// follow takes a frame of the Analyzer's own subnet.
+func (a *Analyzer) follow(p *fact.Packet, raw *pcaps.Frame) {
+	if p.Origin.Synthetic && a.tap == nil {
+		a.startTap()
+	}
 	identified := a.ingest.Identify(p)
 	if identified && p.OnFabric() {
 		if details := p.Origin.Details; details != nil {
@@ -50,13 +65,14 @@ func (a *Analyzer) add(r *fact.Reading, raw *pcaps.Frame) {
 	if p.Content == decode.ContentOther {
 		a.neighbours.Other(p)
 	}
-	if p.Traced {
-		a.trace(raw, p, identified)
+	if p.Origin.Details != nil {
+		a.notePort(p)
 	}
-	if p.At-a.published >= publishEvery {
-		a.publish(false)
-	} else if a.out.Queued() > maxQueuedEvents {
-		a.out.Drain(a.engine.Event)
+	if p.Origin.Synthetic {
+		a.addTapped(p)
+	}
+	if a.options.OnFrame != nil {
+		a.trace(raw, p, identified)
 	}
 }
 

@@ -26,6 +26,7 @@ type EventKind string
 
 // The events of a port.
 const (
+	TapStarted       EventKind = "tap-started"
 	PortActive       EventKind = "port-active"
 	PortDown         EventKind = "port-down" // no longer active
 	LIDChange        EventKind = "lid-change"
@@ -47,6 +48,7 @@ const (
 )
 
 var portEventWords = map[EventKind]string{
+	TapStarted:       "is watched",
 	PortActive:       "is active",
 	PortDown:         "is down",
 	LIDChange:        "has a new LID",

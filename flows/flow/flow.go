@@ -106,11 +106,24 @@ type Flow struct {
 	Retransmissions int
 	// Rules names the rules that fired on the flow. It is set once the flow is over.
 	Rules []string
+	// Local is set if the kernel tap saw the flow.
+	Local *Local
 
 	// One of these is set: Connection for CM and SIDR, Transfer for RMPP, Exchange for MAD.
 	Connection *Connection
 	Transfer   *rmpp.Transfer
 	Exchange   *Exchange
+}
+
+// Local is what the kernel of the capturing host knows of a flow. Its names may hold any characters.
+type Local struct {
+	// Interface is the port, as in "mlx5_0:1".
+	Interface string
+	// Process and PID name the program that began the flow, if it runs on that host and that is certain.
+	Process string
+	PID     uint32
+	// GaveUp is the event which says that the timeout of the last try has run out.
+	GaveUp pcaps.Mark
 }
 
 // Duration returns the time from the first frame to the last.
@@ -120,6 +133,9 @@ func (f *Flow) Duration() time.Duration { return f.Last.At - f.First.At }
 // changing until the flow is over, and its payload can be read only inside the callback.
 func (f *Flow) Clone() *Flow {
 	clone := *f
+	if f.Local != nil {
+		clone.Local = new(*f.Local)
+	}
 	if f.Connection != nil {
 		c := *f.Connection
 		c.Repeats = slices.Clone(c.Repeats)

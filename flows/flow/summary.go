@@ -9,13 +9,14 @@ import (
 
 // Summary says what was examined.
 type Summary struct {
-	// Frames is the sum of MADs, Data, Other, Undecoded and SeenElsewhere. MADs includes copies and cut ones.
+	// Frames is the sum of MADs, Data, Other, Undecoded, SeenElsewhere and Tap.Events. MADs includes copies and cut ones.
 	Frames, MADs, Data, Other, Undecoded uint64
 	// Copies counts packets that the capture shows again, Truncated the MADs that it cut, and
 	// Dropped the packets that the capture tool reports losing.
 	Copies, Truncated, Dropped uint64
 	// ICRCChecked counts the MADs whose ICRC was captured, and ICRCBad those of them that were wrong.
 	ICRCChecked, ICRCBad uint64
+	Tap                  TapSummary
 
 	// Points counts the places of a capture that names them, as a merged one does. SeenElsewhere counts
 	// the frames whose packet another of them had shown.
@@ -36,6 +37,14 @@ type Summary struct {
 	UnreadBodies []Count
 	// Flows counts the flows that have ended, in the order of Kinds and Kind.Outcomes.
 	Flows []OutcomeCount
+}
+
+// TapSummary says what came from the kernel tap, which sees no data packets and nothing that firmware answers.
+type TapSummary struct {
+	Used bool
+	// Events counts the frames that hold an event. Unaddressed counts those of them that stand in for a
+	// MAD whose destination the tap could not tell.
+	Events, Unaddressed uint64
 }
 
 // Count is how many frames of one sort there were.

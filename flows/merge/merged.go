@@ -24,7 +24,7 @@ func (p *Plan) Open() Reading {
 	worst := slices.MaxFunc(p.Clocks, func(a, b Clock) int { return cmp.Compare(a.Uncertainty, b.Uncertainty) })
 	m := &merged{headStart: min(rounding+2*worst.Uncertainty, longestHeadStart)}
 	for i, capture := range p.captures {
-		next := &input{Capture: capture, number: i, clock: &p.Clocks[i], places: map[uint16]*place{}}
+		next := &input{Capture: capture, number: i, clock: &p.Clocks[i], places: map[ownPlace]*place{}}
 		next.turn = next.clock.start.Add(-m.headStart).UnixNano()
 		m.queue = append(m.queue, next)
 	}
@@ -56,7 +56,7 @@ type input struct {
 	// turn orders the inputs. It is in nanoseconds since 1970.
 	turn int64
 	// places is indexed by the points that the capture has itself, as a host has with several ports.
-	places map[uint16]*place
+	places map[ownPlace]*place
 }
 
 type place struct {
@@ -125,8 +125,15 @@ func (m *merged) finish(in *input) {
 	heap.Pop(&m.queue)
 }
 
+// ownPlace is a place as its own capture names it. The ports of one kernel tap differ only in name.
+type ownPlace struct {
+	point uint16
+	name  string
+}
+
 func (m *merged) place(in *input, o *pcaps.Origin) error {
-	at := in.places[o.Point]
+	from := ownPlace{o.Point, o.Interface()}
+	at := in.places[from]
 	if at == nil {
 		if m.points == math.MaxUint16 {
 			return fmt.Errorf("the captures have over %d interfaces", m.points)
@@ -136,7 +143,7 @@ func (m *merged) place(in *input, o *pcaps.Origin) error {
 		if own := o.Interface(); own != "" {
 			at.details.Interface += " " + own
 		}
-		in.places[o.Point] = at
+		in.places[from] = at
 	}
 	o.Point = at.point
 	if o.Details == nil {

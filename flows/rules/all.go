@@ -6,7 +6,7 @@ var all = []*Rule{
 	cmRejected, cmRejectLoop, cmStaleConnection, cmRetransmit, cmUnanswered, cmSlow, cmBadSequence, cmRace, cmMismatch,
 	cmReconnectLoop, rcRetries, rcLoss, pathMTU, ulpRefused,
 	roceMismatch, roceNAT, macStale, neighbourUnanswered, ipDuplicate,
-	madUnanswered, madRetry, madStatus, madMalformed, peerSilent, saOverload,
+	madUnanswered, madRetry, madStatus, madMalformed, peerSilent, localPortLost, saOverload,
 	lidChanged, lidStale, lidReused, lidDuplicate, smChanged, smConflict, linkChanged, trapReported, badRecord,
 	portErrors, portCongested, linkDegraded, switchLost, routeBroken, routesChanged, partitionDenied, keyMismatch, sweepSlow,
 	badICRC, lostInTransit,

@@ -14,18 +14,20 @@ func transportOf(g *check.Group) decode.Transport {
 }
 
 const (
-	tcpdumpCommand = "`tcpdump -i INTERFACE -s 400 -B 65536 -w out.pcap 'udp port 4791 or ether proto 0x8915 or arp or icmp6 or (vlan and (udp port 4791 or ether proto 0x8915 or arp or icmp6))'`"
+	tcpdumpCommand = "`tcpdump -i INTERFACE -s 1024 -B 65536 -w out.pcap '" + tcpdumpFilter + " or (vlan and (" + tcpdumpFilter + "))'`"
+	tcpdumpFilter  = "udp port 4791 or ether proto 0x8915 or arp or icmp6"
 	ibdumpCommand  = "`ibdump -d DEVICE -i PORT -w out.pcap`"
-	liveCommand    = "`madcap live -i DEVICE -w out.pcapng`"
+	liveCommand    = "`sudo madcap live -i DEVICE -w out.pcapng`"
 )
 
 // betterCapture gives the command that captures both directions once, with whole MADs.
 func betterCapture(g *check.Group) string {
+	const anyAdapter = "Capture with " + liveCommand + ", which takes the MADs of any adapter."
 	switch transportOf(g) {
 	case decode.InfiniBand:
-		return "Capture with " + ibdumpCommand + "."
+		return anyAdapter + " For data packets too, use " + ibdumpCommand + " on an NVIDIA adapter."
 	case decode.NoTransport:
-		return "On InfiniBand capture with " + ibdumpCommand + ". On RoCE use " + liveCommand + ", or " + tcpdumpCommand + "."
+		return anyAdapter + " `madcap devices` lists them. tcpdump serves only on soft-RoCE or a mirror port, and ibdump only on NVIDIA adapters."
 	}
-	return "Capture with " + liveCommand + ", or " + tcpdumpCommand + "."
+	return anyAdapter + " On soft-RoCE or a mirror port, " + tcpdumpCommand + " does too."
 }

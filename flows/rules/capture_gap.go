@@ -37,12 +37,14 @@ func captureGapWords(g *check.Group) check.Text {
 	w := check.Text{
 		Title: "The capture misses some packets",
 		Means: "The capture likely lost them, so madcap does not blame the network. A payload or a fault among them cannot be seen.",
-		Next:  betterCapture(g) + when(transportOf(g) == decode.InfiniBand, " With `--mem-mode BYTES` it drops less."),
+		Next:  betterCapture(g) + when(transportOf(g) == decode.InfiniBand, " With `--writer-thread` that drops less."),
 	}
 	gaps := g.Count
 	if drops := g.Capture.Summary().Dropped; drops > 0 {
 		w.Seen = fmt.Sprintf("The capture tool reports that it dropped %s.", text.Count(drops, "packet"))
-		if transportOf(g) != decode.InfiniBand {
+		if g.Capture.Summary().Tap.Used {
+			w.Next = "Give the kernel tap a larger buffer: `madcap live --buffer 256M`."
+		} else if transportOf(g) != decode.InfiniBand {
 			w.Next = "Give the capture a larger buffer (`madcap live --buffer 256M`, `tcpdump -B 262144`), or leave the data packets out (`madcap live --no-data`)."
 		}
 		gaps -= int(min(drops, math.MaxInt32))

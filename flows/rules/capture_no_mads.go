@@ -51,6 +51,10 @@ func captureNoMADsWords(g *check.Group) check.Text {
 		Next:  betterCapture(g),
 	}
 	switch {
+	case c.Tap.Used:
+		w.Seen = "No MAD passed the kernel at the ports that the tap watched."
+		w.Means = "No program on this host connected or asked the SA meanwhile. Connections that are up send no MADs, and firmware may answer the subnet manager unseen."
+		w.Next = "Start the capture before the program connects."
 	case c.Frames == 0:
 		w.Seen = "It holds no frames."
 	case has("cut inside"):
@@ -67,7 +71,7 @@ func captureNoMADsWords(g *check.Group) check.Text {
 		w.Next = "Start with the neighbour-unanswered finding."
 	case has(decode.LabelIPoIBInterface):
 		w.Means = "It was taken on an IPoIB interface, which shows IP packets but no InfiniBand headers and no MADs."
-		w.Next = "Capture on the port itself, with " + ibdumpCommand + "."
+		w.Next = "Capture on the port itself, with " + liveCommand + ", or " + ibdumpCommand + " on an NVIDIA adapter."
 	}
 	return w
 }

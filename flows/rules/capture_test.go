@@ -29,7 +29,7 @@ func TestTheCaptureItself(t *testing.T) {
 		{"a short snap length", func(n net) { n.dial().Establish().Close(n.client); n.Snap(100) }, "capture-truncated note 5", nil},
 	})
 	tell(t, infiniBand, []story{
-		{"the ERF loss counter", func(n net) { n.Frame(n.counters().Do()).Data[13] = 3 }, "capture-gap note 3", says("--mem-mode")},
+		{"the ERF loss counter", func(n net) { n.Frame(n.counters().Do()).Data[13] = 3 }, "capture-gap note 3", says("--writer-thread")},
 		{"an answer without its request", func(n net) { n.counters().Do(); n.counters().Answer() }, "capture-gap note 1", nil},
 	})
 }

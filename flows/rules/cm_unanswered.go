@@ -63,7 +63,7 @@ func cmUnansweredWords(g *check.Group) check.Text {
 		w.Means = fmt.Sprintf("The path is likely dead: %s is down, has no RDMA device on that address, or packets are dropped on the way.", peer)
 		w.Unknown = "Whether the request arrives. A full listen backlog looks the same from here."
 	}
-	w.Seen = sentences(fmt.Sprintf("%s sent its %s %s and got no answer.", sender, message, tries(wait.Retries)), meanwhile,
+	w.Seen = sentences(fmt.Sprintf("%s sent its %s %s and got no answer.", sender, message, tries(wait.Retries)), gaveUp(c), meanwhile,
 		when(c.Outcome == flow.Abandoned, "It gave up after %s (%s).", elapsed(wait.First, c.Last), cite(c.Last)), others(g, "attempt"))
 	w.Means = sentences(w.Means, applicationSaw(c))
 	return w

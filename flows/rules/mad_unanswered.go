@@ -12,7 +12,7 @@ import (
 var madUnanswered = &check.Rule{
 	Name:     "mad-unanswered",
 	Severity: flow.Warning,
-	Summary:  "A request is repeated twice or more and gets no answer.",
+	Summary:  "A request is repeated twice or more, or the kernel tap sees it time out, and it gets no answer.",
 	Explanation: "The retries prove that the requester heard nothing. The port is down, its agent is stuck, the LID belongs to nobody, " +
 		"an M_Key is wrong, or the link loses packets.",
 	Advice:   "Check that the port is up and still has that address, then look at the error counters on the way to it.",
@@ -34,7 +34,7 @@ func madUnansweredWords(g *check.Group) check.Text {
 	peer, heard := who(c, flow.Responder), facts(c).Wait.PeerHeard
 	w := check.Text{
 		Title: fmt.Sprintf("%s leaves %s unanswered", peer, text.Count(g.Count, "request")),
-		Seen:  fmt.Sprintf("%s was sent %s and got no answer.", c.Exchange.Name(), tries(facts(c).Wait.Retries)),
+		Seen:  sentences(fmt.Sprintf("%s was sent %s and got no answer.", c.Exchange.Name(), tries(facts(c).Wait.Retries)), gaveUp(c)),
 		Table: exchangeTable(g),
 		Means: "The port is down or has another address now, its agent is stuck, or packets to it are lost.",
 		Next:  findLoss(c.Transport),

@@ -51,6 +51,9 @@ func sends(r flow.Retries) []pcaps.FrameNumber {
 
 // tries says how a message was repeated, as in "16 times, 6.400 s apart (#1-16)".
 func tries(r flow.Retries) string {
+	if r.Count == 0 {
+		return "once (" + cite(r.First) + ")"
+	}
 	return fmt.Sprintf("%d times%s (%s)", r.Count+1,
 		when(r.First.Seen(), ", %s apart", text.Duration((r.Last.At-r.First.At)/time.Duration(max(1, r.Count)))), citeAll(sends(r)...))
 }

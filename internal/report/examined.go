@@ -25,6 +25,9 @@ func Headline(s flow.Summary, clock text.Clock) string {
 		return "The capture holds no frames"
 	}
 	transports := "No RDMA"
+	if s.Tap.Used {
+		transports = "Kernel tap"
+	}
 	if len(s.Transports) > 0 {
 		transports = text.List(Strings(s.Transports))
 	}
@@ -59,6 +62,9 @@ func examinedPackets(s flow.Summary) string {
 	if s.Points > 1 {
 		words += fmt.Sprintf(", from %d capture points, each counted once", s.Points)
 	}
+	if s.Tap.Used {
+		words += " and " + text.Count(s.Tap.Events, "event") + " from the kernel tap"
+	}
 	if s.ICRCBad > 0 {
 		words += fmt.Sprintf("; %d of %d ICRCs wrong", s.ICRCBad, s.ICRCChecked)
 	} else if s.ICRCChecked > 0 {
@@ -74,6 +80,10 @@ func notExamined(s flow.Summary) string {
 			parts = append(parts, fmt.Sprintf(format, text.Count(n, noun))+breakdown(kinds))
 		}
 	}
+	if s.Tap.Used {
+		parts = append(parts, "data packets, and MADs that the adapter's firmware answers or sends, which the kernel tap cannot see")
+	}
+	add(s.Tap.Unaddressed, "%s to an address that was set before the tap began", "MAD", nil)
 	add(s.Undecoded, "%s that could not be decoded", "frame", s.UndecodedKinds)
 	add(s.Other, "%s without RDMA", "frame", s.OtherKinds)
 	var unread uint64

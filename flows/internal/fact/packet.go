@@ -32,6 +32,9 @@ func (r *Reading) Read(f *pcaps.Frame) {
 	r.Origin = f.Origin
 	r.Number, r.Time, r.WireLength, r.Drops = f.Number, f.Time, max(f.WireLength, len(f.Data)), f.Dropped+uint64(r.Dropped)
 	if r.Content != decode.ContentMAD {
+		if f.Origin.Event() != nil {
+			r.Content, r.Label = decode.ContentOther, "an event of the kernel tap"
+		}
 		return
 	}
 	if r.MAD.Class == decode.ClassSubnetDirected {

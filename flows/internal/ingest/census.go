@@ -8,6 +8,7 @@ import (
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/flows/internal/fact"
+	"github.com/madcap/madcap/pcaps"
 )
 
 // census counts frames by what they hold.
@@ -22,6 +23,7 @@ type census struct {
 	icrcChecked, icrcBad uint64
 	unread               unreadBodies
 	seenElsewhere        uint64
+	tap                  flow.TapSummary
 }
 
 // count takes every frame.
@@ -29,6 +31,9 @@ func (c *census) count(p *fact.Packet) {
 	c.largest = max(c.largest, p.WireLength)
 	if c.frames++; c.frames == 1 {
 		c.start = p.Time
+	}
+	if p.Origin.Synthetic && c.countTapped(p.Origin.Event()) {
+		return
 	}
 	c.contents[p.Content]++
 	c.transports[p.Transport] = true
@@ -41,6 +46,18 @@ func (c *census) count(p *fact.Packet) {
 	case decode.ContentOther, decode.ContentUndecoded:
 		c.labels[p.Content] = addCount(c.labels[p.Content], p.Label, 1)
 	}
+}
+
+func (c *census) countTapped(e *pcaps.Event) (isEvent bool) {
+	c.tap.Used = true
+	if e == nil {
+		return false
+	}
+	c.tap.Events++
+	if e.Kind == pcaps.SendUnaddressed {
+		c.tap.Unaddressed++
+	}
+	return true
 }
 
 func addCount(counts []flow.Count, name string, frames uint64) []flow.Count {
@@ -63,7 +80,7 @@ func (w *Stage) Summary() flow.Summary {
 		Frames: w.frames, MADs: w.contents[decode.ContentMAD], Data: w.contents[decode.ContentData],
 		Other: w.contents[decode.ContentOther], Undecoded: w.contents[decode.ContentUndecoded],
 		Copies: uint64(w.copies.Count), Truncated: uint64(w.cut.Count), Dropped: w.drops.Packets,
-		ICRCChecked: w.icrcChecked, ICRCBad: w.icrcBad, Start: w.start, Duration: w.Timeline.Now(), LargestFrame: w.largest,
+		ICRCChecked: w.icrcChecked, ICRCBad: w.icrcBad, Tap: w.tap, Start: w.start, Duration: w.Timeline.Now(), LargestFrame: w.largest,
 		OtherKinds: largestFirst(w.labels[decode.ContentOther]), UndecodedKinds: largestFirst(w.labels[decode.ContentUndecoded]),
 	}
 	if w.points != nil {

@@ -33,7 +33,9 @@ type details struct {
 	fact.Oddities
 	retries flow.Retries
 	subject string
-	second  *second
+	// gaveUp says that the requester's kernel reported a timeout.
+	gaveUp bool
+	second *second
 }
 
 var outcomes = [...]flow.Outcome{flow.Pending, flow.Answered, flow.ErrorStatus, flow.Unanswered}
@@ -71,7 +73,7 @@ func (e *exchange) place(p *fact.Packet, forward, repeat bool) {
 
 // ordinary reports that nothing unusual has happened to the exchange so far.
 func (e *exchange) ordinary() bool {
-	return e.status == 0 && (e.more == nil || e.more.retries.Count == 0 && e.more.Stale == nil)
+	return e.status == 0 && (e.more == nil || e.more.retries.Count == 0 && e.more.Stale == nil && !e.more.gaveUp)
 }
 
 func (e *exchange) expired(now time.Duration) bool {
@@ -102,7 +104,7 @@ func (e *exchange) outcome() flow.Outcome {
 		return flow.Answered
 	case e.answer.Seen():
 		return flow.ErrorStatus
-	case e.more != nil && e.more.Wait.Failed():
+	case e.more != nil && (e.more.Wait.Failed() || e.more.gaveUp):
 		return flow.Unanswered
 	}
 	return flow.Pending

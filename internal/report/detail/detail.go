@@ -162,6 +162,13 @@ func facts(f *flow.Flow, r *flowlist.Row) []report.Field {
 		retries = text.Count(r.Retransmissions, "retransmission")
 	}
 	add("When", report.FrameSpan(r.ID.Frame, r.LastFrame), "from "+f.Start.UTC().Format("2006-01-02 15:04:05.000000 UTC"))
+	if l := r.Local; l != nil {
+		add("Seen at", text.Printable(l.Interface))
+		add("Process", flowlist.Process(r))
+		if l.GaveUp.Seen() {
+			add("Gave up", fmt.Sprintf("%s after its first try (#%d)", text.Duration(l.GaveUp.At-f.First.At), l.GaveUp.Frame))
+		}
+	}
 	switch {
 	case r.Connection != nil:
 		c := r.Connection

@@ -26,6 +26,7 @@ type Row struct {
 	Src, Dst        *flow.Endpoint // without Port and QPN, which Connection holds
 	Retransmissions int
 	Rules           []string
+	Local           *flow.Local
 	Transport       decode.Transport
 	// Operation and TID are set for an exchange or a transfer.
 	Operation Operation
@@ -113,7 +114,7 @@ func (m *Maker) fill(p *parts, f *flow.Flow) {
 	p.row = Row{
 		ID: f.ID, Outcome: f.Outcome, Transport: f.Transport, StartNano: f.Start.UnixNano(),
 		At: f.First.At, Duration: f.Duration(), LastFrame: f.Last.Frame,
-		Src: &p.ends[0], Dst: &p.ends[1], Retransmissions: f.Retransmissions, Rules: f.Rules,
+		Src: &p.ends[0], Dst: &p.ends[1], Retransmissions: f.Retransmissions, Rules: f.Rules, Local: f.Local,
 	}
 	switch {
 	case f.Connection != nil:

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/internal/text"
 )
 
 // Ends says who spoke to whom: "192.0.2.1 -> 192.0.2.2 port 4420 (NVMe-oF)".
@@ -19,6 +20,22 @@ func Ends(r *Row) string {
 		return ends + " for " + c.Service
 	}
 	return ends + " (the request was not captured)"
+}
+
+// Process names the program that began a flow, as in "rping[412]", or is empty.
+func Process(r *Row) string {
+	if r.Local == nil || r.Local.PID == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s[%d]", text.Printable(r.Local.Process), r.Local.PID)
+}
+
+// OutcomeAndProcess adds the program to Outcome, if it is known.
+func OutcomeAndProcess(r *Row) string {
+	if process := Process(r); process != "" {
+		return Outcome(r) + ", from " + process
+	}
+	return Outcome(r)
 }
 
 // Outcome gives a flow's outcome with its cause: "rejected: 8 invalid service ID", "closed by client".

@@ -39,6 +39,12 @@ type Capture struct {
 	Outcomes       []flowCount `json:"outcomes"`
 	Points         int         `json:"points,omitzero"`
 	SeenElsewhere  uint64      `json:"seen_elsewhere,omitzero"`
+	Tap            *tap        `json:"kernel_tap,omitzero"`
+}
+
+type tap struct {
+	Events      uint64 `json:"events"`
+	Unaddressed uint64 `json:"unaddressed"`
 }
 
 type count struct {
@@ -104,6 +110,9 @@ func NewCapture(s flow.Summary) Capture {
 		Classes: convert(s.Classes, counts), OtherKinds: convert(s.OtherKinds, counts), UndecodedKinds: convert(s.UndecodedKinds, counts),
 		UnreadBodies: convert(s.UnreadBodies, counts),
 		Outcomes:     convert(s.Flows, func(c *flow.OutcomeCount) flowCount { return flowCount(*c) }),
+	}
+	if s.Tap.Used {
+		c.Tap = &tap{s.Tap.Events, s.Tap.Unaddressed}
 	}
 	if s.Frames > 0 {
 		c.Time = new(s.Start.UTC())

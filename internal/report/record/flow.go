@@ -11,6 +11,7 @@ import (
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/internal/report/flowlist"
+	"github.com/madcap/madcap/internal/text"
 )
 
 // FlowEncoder encodes flows, and allocates only for what it has not met before. The zero value
@@ -55,7 +56,8 @@ var FlowColumns = strings.Fields(`id kind outcome transport first_frame last_fra
 	retransmissions rules src_name src_lid src_ip src_guid src_port src_qpn src_comm_id
 	dst_name dst_lid dst_ip dst_guid dst_port dst_qpn dst_comm_id
 	service service_id setup_s lifetime_s ended_by reject_reason sidr_status reject_text last_rc_event
-	class operation tid modifier status status_text latency_s subject bytes sha256 records`)
+	class operation tid modifier status status_text latency_s subject bytes sha256 records
+	interface process pid gave_up_s`)
 
 // Cells returns the values of a flow's JSON object, in the order of FlowColumns.
 func (e *FlowEncoder) Cells(r *flowlist.Row) []string {
@@ -117,7 +119,21 @@ func (e *FlowEncoder) flow(r *flowlist.Row) {
 		e.operation(r)
 		e.exchange(r.Operation.Class, r.Exchange)
 	}
+	if r.Local != nil {
+		e.local(r.Local)
+	}
 	e.b = append(e.b, '}')
+}
+
+func (e *FlowEncoder) local(l *flow.Local) {
+	e.key("interface").text(text.Printable(l.Interface))
+	if l.PID != 0 {
+		e.key("process").text(text.Printable(l.Process))
+		e.key("pid").number(uint64(l.PID))
+	}
+	if l.GaveUp.Seen() {
+		e.key("gave_up_s").seconds(l.GaveUp.At)
+	}
 }
 
 type endpointKeys struct{ address, name, lid, ip, guid, port, qpn, commID string }

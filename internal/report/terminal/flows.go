@@ -78,7 +78,7 @@ func flowColumns(kind flow.Kind, start string) []column {
 
 func flowCells(r *flowlist.Row, end time.Duration, clock text.Clock) []string {
 	clock.Start = time.Unix(0, r.StartNano).Add(-r.At) // the clock may have been set since the first frame
-	id, start, outcome := r.ID.String(), clock.Cell(r.At), flowlist.Outcome(r)
+	id, start, outcome := r.ID.String(), clock.Cell(r.At), flowlist.OutcomeAndProcess(r)
 	frames, rules, retries := report.FrameSpan(r.ID.Frame, r.LastFrame), strings.Join(r.Rules, " "), ""
 	if r.Retransmissions > 0 {
 		retries = fmt.Sprint(r.Retransmissions)
