@@ -106,6 +106,9 @@ func run(args []string, stdout, stderr io.Writer, extra ...*check.Rule) (status 
 }
 
 func dispatch(c *console, args []string) error {
+	if isExtcap(args) {
+		return extcap(c, args)
+	}
 	switch args[0] {
 	case "help", "--help", "-help", "-h":
 		return help(c, args[1:])

@@ -19,7 +19,8 @@ type console struct {
 	// out is standard output. It keeps its first error, which run reports.
 	out    *bufio.Writer
 	screen *terminal.Screen
-	stderr io.Writer
+	// stdout is the device behind out.
+	stdout, stderr io.Writer
 	// watched says that standard output is a terminal.
 	watched bool
 	rules   ruleList
@@ -32,7 +33,7 @@ type console struct {
 
 func newConsole(stdout, stderr io.Writer) *console {
 	out := bufio.NewWriterSize(stdout, 64<<10)
-	return &console{out: out, screen: newScreen(out, stdout), stderr: stderr, watched: isTerminal(stdout)}
+	return &console{out: out, screen: newScreen(out, stdout), stdout: stdout, stderr: stderr, watched: isTerminal(stdout)}
 }
 
 // newScreen returns a screen that writes to out, in the manner that suits the device behind it.

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/internal/live/madtap"
 	"github.com/madcap/madcap/internal/live/rdmadev"
 	"github.com/madcap/madcap/internal/report/record"
 	"github.com/madcap/madcap/internal/text"
@@ -19,7 +20,7 @@ import (
 var devicesCommand = &command{
 	name:        "devices",
 	summary:     "List this host's RDMA devices",
-	description: "Lists each port of each RDMA device with its network interface, link layer and state, and the command that captures it.",
+	description: "Lists each port of each RDMA device with its network interface, link layer and state, and how it is captured, or why it cannot be.",
 	examples:    []example{{"What can be captured here?", "madcap devices"}},
 	setup: func(flags *pflag.FlagSet) action {
 		format := formatFlag(flags, formatJSON, formatNDJSON, formatCSV)
@@ -34,7 +35,7 @@ var devicesCommand = &command{
 			if err != nil {
 				return err
 			}
-			list := newDeviceList(ports)
+			list := newDeviceList(ports, madtap.Check(sysfs))
 			switch {
 			case *format != formatTable:
 				return writeResult(c, *format, list)
@@ -43,6 +44,7 @@ var devicesCommand = &command{
 				return nil
 			}
 			c.screen.Table(list.table())
+			list.explain(c)
 			return nil
 		}
 	},
@@ -61,36 +63,60 @@ type devicePort struct {
 	State     rdmadev.State     `json:"state"`
 	// Command is empty if the port cannot be captured.
 	Command string `json:"command"`
+	// Tap is the way that live would capture it, or empty.
+	Tap tapChoice `json:"tap"`
+	// Why says what keeps it from being captured in its usual way.
+	Why string `json:"why"`
 }
 
-func newDeviceList(ports []rdmadev.Port) deviceList {
+// newDeviceList is given why the kernel tap cannot start, or nil.
+func newDeviceList(ports []rdmadev.Port, noTap error) deviceList {
 	portCounts := make(map[string]int)
 	for _, p := range ports {
 		portCounts[p.Device]++
 	}
 	list := deviceList{record.Schema, []devicePort{}}
 	for _, p := range ports {
-		var capture string
-		switch {
-		case p.LinkLayer == rdmadev.InfiniBand:
-			capture = fmt.Sprintf("ibdump -d %s -i %d", p.Device, p.Number)
-		case p.IWARP || p.Interface == "":
-		case portCounts[p.Device] > 1:
-			capture = "madcap live -i " + p.String()
-		default:
-			capture = "madcap live -i " + p.Device
+		row := devicePort{Device: p.Device, Port: p.Number, Interface: p.Interface, LinkLayer: p.LinkLayer, State: p.State}
+		command := "madcap live -i " + p.Device
+		if portCounts[p.Device] > 1 {
+			command = "madcap live -i " + p.Name()
 		}
-		list.Devices = append(list.Devices, devicePort{p.Device, p.Number, p.Interface, p.LinkLayer, p.State, capture})
+		switch {
+		case p.IWARP:
+			row.Why = "iWARP sends no MADs"
+		case !p.HasMADs():
+			row.Why = "it is neither InfiniBand nor RoCE, and sends no MADs"
+		case p.Software:
+			row.Tap, row.Command = tapInterface, command
+		case noTap == nil:
+			row.Tap, row.Command = tapKernel, command
+		default:
+			row.Why = fmt.Sprintf("the kernel tap cannot start: %v. %s", noTap, otherWays([]rdmadev.Port{p}, noTap))
+			if p.HasIbdump() {
+				row.Command = fmt.Sprintf("ibdump -d %s -i %d", p.Device, p.Number)
+			}
+		}
+		list.Devices = append(list.Devices, row)
 	}
 	return list
 }
 
+func (l deviceList) explain(c *console) {
+	for _, p := range l.Devices {
+		if p.Why != "" {
+			c.screen.Line("")
+			c.screen.Paragraph("", text.Printable(fmt.Sprintf("%s:%d: %s", p.Device, p.Port, p.Why)))
+		}
+	}
+}
+
 func (l deviceList) table() *flow.Table {
-	table := &flow.Table{Columns: []string{"DEVICE", "PORT", "INTERFACE", "LINK LAYER", "STATE", "CAPTURE WITH"}}
+	table := &flow.Table{Columns: []string{"DEVICE", "PORT", "INTERFACE", "LINK LAYER", "STATE", "TAP", "CAPTURE WITH"}}
 	for _, p := range l.Devices {
 		table.Rows = append(table.Rows, []string{
 			text.Printable(p.Device), strconv.Itoa(p.Port), text.Printable(cmp.Or(p.Interface, "-")),
-			string(p.LinkLayer), string(p.State), text.Printable(cmp.Or(p.Command, "-")),
+			string(p.LinkLayer), string(p.State), cmp.Or(string(p.Tap), "-"), text.Printable(cmp.Or(p.Command, "-")),
 		})
 	}
 	return table
@@ -101,9 +127,9 @@ func (l deviceList) WriteNDJSON(w io.Writer) error {
 }
 
 func (l deviceList) WriteCSV(w io.Writer) error {
-	rows := record.NewCSVWriter(w, "device", "port", "interface", "link_layer", "state", "command")
+	rows := record.NewCSVWriter(w, "device", "port", "interface", "link_layer", "state", "command", "tap", "why")
 	for _, p := range l.Devices {
-		rows.Add(p.Device, strconv.Itoa(p.Port), p.Interface, string(p.LinkLayer), string(p.State), p.Command)
+		rows.Add(p.Device, strconv.Itoa(p.Port), p.Interface, string(p.LinkLayer), string(p.State), p.Command, string(p.Tap), p.Why)
 	}
 	return rows.Close()
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
+	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/internal/live"
 	"github.com/madcap/madcap/internal/live/metrics"
 	"github.com/madcap/madcap/pcaps"
@@ -22,18 +23,21 @@ var liveCommand = &command{
 	name:     "live",
 	operands: "[-]",
 	summary:  "Watch flows and findings as they happen",
-	description: "Captures RoCE on a Linux host, or with - follows a capture on standard input. Without -i it uses the only RDMA device. " +
+	description: "Captures on a Linux host, or with - follows a capture on standard input. It reads the MADs of InfiniBand and RoCE adapters " +
+		"inside the kernel, and captures soft-RoCE on its interface. Without -i it watches every RDMA device. " +
 		"It gives a line for each flow, and each finding once; what would flood the screen is counted. " +
-		"Ctrl-C, SIGTERM or --duration ends it with the open flows and a summary. Capturing needs root or CAP_NET_RAW.",
+		"Ctrl-C, SIGTERM, SIGHUP or --duration ends it with the open flows and a summary. Capturing needs root.",
 	examples: []example{
-		{"Watch connections being made and refused", "sudo madcap live -i rxe0"},
+		{"Watch every RDMA port of this host", "sudo madcap live"},
+		{"Watch one port", "sudo madcap live -i mlx5_0:1"},
 		{"Keep the last gigabyte too", "sudo madcap live -w run.pcapng --rotate-size 100M --rotate-count 10"},
 		{"Follow another host", "ssh HOST tcpdump -i eth0 -U -w - udp port 4791 | madcap live -"},
-		{"Serve Prometheus metrics on loopback", "sudo madcap live -i any --metrics 9791"},
+		{"Serve Prometheus metrics on loopback", "sudo madcap live --metrics 9791"},
 	},
 	setup: func(flags *pflag.FlagSet) action {
 		o := &liveOptions{flags: flags}
-		flags.StringVarP(&o.device, "interface", "i", "", "capture on this `DEVICE`: an RDMA device, a network interface, or any")
+		flags.StringVarP(&o.device, "interface", "i", "", "capture on this `DEVICE`: an RDMA device, DEVICE:PORT, a network interface, or any")
+		choiceFlag(flags, &o.tap, "tap", "`WHERE` to capture, if not in the device's usual place", tapKernel, tapInterface)
 		flags.BoolVar(&o.noData, "no-data", false, "drop data packets in the kernel, instead of keeping their headers")
 		flags.BoolVar(&o.promiscuous, "promiscuous", false, "also take frames for other hosts, as on a mirror port")
 		valueFlag(flags, &o.buffer, "buffer", "the `SIZE` of the kernel's buffer (default 32M)", parseBufferSize)
@@ -50,6 +54,7 @@ var liveCommand = &command{
 type liveOptions struct {
 	flags               *pflag.FlagSet
 	device              string
+	tap                 tapChoice
 	noData, promiscuous bool
 	buffer              int
 	file                string
@@ -70,15 +75,19 @@ func (o *liveOptions) run(c *console, operands []string) error {
 	capture := &live.Capture{Names: *o.names, Rules: c.rules}
 	var started []string
 	if !piped {
-		socket, where, err := o.openSocket(capture)
+		opened, err := o.openSource(capture)
 		if err != nil {
 			return err
 		}
-		defer socket.Close()
-		started = append(started, "capturing on "+where)
+		defer opened.Close()
+		for _, warning := range opened.warnings {
+			started = append(started, "warning: "+warning)
+		}
+		started = append(started, "capturing on "+opened.where)
 	}
+	var m *metrics.Metrics
 	if o.metrics != "" {
-		m := metrics.New(c.rules)
+		m = metrics.New(c.rules)
 		url, stop, err := m.Serve(o.metrics)
 		if err != nil {
 			return err
@@ -101,14 +110,45 @@ func (o *liveOptions) run(c *console, operands []string) error {
 	if piped {
 		capture.Source = live.Follow(func() (*pcaps.Reader, error) { return pcaps.Open("-") })
 	}
+	capture.Queue = live.NewQueue(ctx, c.stdout, c.stderr, patience(piped))
+	if m != nil {
+		m.WatchOutput(capture.Queue.Dropped)
+	}
+	findings, err := o.report(ctx, c, capture, started)
+	return o.failOn.check(findings, err)
+}
+
+// report runs the capture, with all of the console's output going through its queue.
+func (o *liveOptions) report(ctx context.Context, c *console, capture *live.Capture, started []string) ([]flow.Finding, error) {
+	_, piped := capture.Source.(*live.Stream)
+	status, stderr := statusLine(c, piped), c.stderr
+	c.out.Reset(capture.Queue.Results())
+	c.stderr = capture.Queue.Messages()
+	defer func() {
+		c.out.Reset(c.stdout)
+		c.stderr = stderr
+	}()
+	if status != nil {
+		status.Out = c.stderr
+	}
 	for _, message := range started {
 		c.say("%s", message)
 	}
-	status := statusLine(c, piped)
-	defer status.Erase()
 	capture.Output = o.output(c, status)
 	findings, err := capture.Run(ctx)
-	return o.failOn.check(findings, err)
+	status.Erase()
+	return findings, cmp.Or(err, capture.Queue.Close())
+}
+
+// patience is as great as the source's: a pipe can be held up a little, and a file for good.
+func patience(piped bool) live.Patience {
+	if !piped {
+		return live.DropAtOnce
+	}
+	if info, err := os.Stdin.Stat(); err == nil && info.Mode().IsRegular() {
+		return live.WaitUntilStopped
+	}
+	return live.WaitForSlowReader
 }
 
 // check refuses what does not go together, and reports whether the frames come from standard input.
@@ -127,13 +167,15 @@ func (o *liveOptions) check(c *console, operands []string) (piped bool, err erro
 		return false, errors.New("--rotate-size and --rotate-count need -w FILE")
 	case o.rotation.Count > 0 && o.rotation.Size == 0:
 		return false, errors.New("--rotate-count needs --rotate-size")
+	case o.tap == tapKernel && o.promiscuous:
+		return false, errors.New("--promiscuous is for an interface, and does not go with --tap kernel")
 	case len(operands) == 0:
 		if o.file != "" && o.rotation.Size == 0 {
 			c.screen.Files = []string{o.file}
 		}
 		return false, nil
 	}
-	for _, name := range []string{"interface", "no-data", "promiscuous", "buffer"} {
+	for _, name := range []string{"interface", "tap", "no-data", "promiscuous", "buffer"} {
 		if o.flags.Changed(name) {
 			return false, fmt.Errorf("--%s is for capturing on this host, and does not go with -", name)
 		}
@@ -144,10 +186,18 @@ func (o *liveOptions) check(c *console, operands []string) (piped bool, err erro
 	return true, c.checkNotInput(o.file, operands)
 }
 
+// stopSignals leaves SIGHUP ignored under nohup.
+func stopSignals() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) {
+		return []os.Signal{os.Interrupt, syscall.SIGTERM}
+	}
+	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
+}
+
 // untilStopped lasts until a signal or the end of --duration. After that a signal kills, in case the
-// output is blocked.
+// file is blocked.
 func (o *liveOptions) untilStopped() (context.Context, context.CancelFunc) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), stopSignals()...)
 	if o.duration > 0 {
 		time.AfterFunc(o.duration, stop)
 	}
@@ -170,8 +220,9 @@ func statusLine(c *console, piped bool) *live.StatusLine {
 	if !c.watched || !isTerminal(c.stderr) {
 		return nil
 	}
-	return &live.StatusLine{Out: c.stderr, AwaitFrame: piped, Width: func() int {
-		width, _, _ := term.GetSize(int(c.stderr.(*os.File).Fd()))
+	terminal := int(c.stderr.(*os.File).Fd())
+	return &live.StatusLine{AwaitFrame: piped, Width: func() int {
+		width, _, _ := term.GetSize(terminal)
 		return cmp.Or(max(width, 0), c.screen.Width)
 	}}
 }

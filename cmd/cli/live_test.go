@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"os/signal"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"sync"
@@ -116,6 +118,12 @@ func TestLiveEndsCleanlyOnSignals(t *testing.T) {
 	waiting.end(t, syscall.SIGTERM, exitRan)
 	waiting.stdout.await(t, "The capture holds no frames")
 
+	if !signal.Ignored(syscall.SIGHUP) {
+		hungUp, _, _ := followPipe(t)
+		hungUp.end(t, syscall.SIGHUP, exitRan)
+		hungUp.stdout.await(t, "0 errors")
+	}
+
 	p, pipe, _ := followPipe(t, "--format=ndjson", "--fail-on=error")
 	pipeSample(t, pipe, "cm-no-listener.pcap")
 	p.stdout.await(t, `"count":6`)
@@ -128,6 +136,33 @@ func TestLiveEndsCleanlyOnSignals(t *testing.T) {
 	if strings.Count(types, "flow") != 6 || !strings.HasSuffix(types, " summary") {
 		t.Errorf("got the events%s", types)
 	}
+}
+
+func TestLiveSavesAndEndsThoughNobodyReads(t *testing.T) {
+	t.Parallel()
+	const sample = "ib-link-flap.pcap.gz"
+	saved := filepath.Join(t.TempDir(), "run.pcapng")
+	p := newProcess(t, "madcap", "live", "-", "--all", "-w", saved)
+	unread, stdout, err := os.Pipe()
+	must(t, err)
+	defer unread.Close()
+	defer stdout.Close()
+	p.Stdout = stdout
+	pipe, err := p.StdinPipe()
+	must(t, err)
+	must(t, p.Start())
+	pipeSample(t, pipe, sample)
+	must(t, pipe.Close())
+	headline := func(file string) string {
+		var out strings.Builder
+		run([]string{file}, &out, io.Discard)
+		line, _, _ := strings.Cut(out.String(), "\n")
+		return line
+	}
+	want := headline(testenv.Sample(t, sample))
+	eventually(t, func() (bool, string) { return headline(saved) == want, "the saved file is not whole" })
+	p.end(t, syscall.SIGTERM, exitFailed)
+	p.stderr.await(t, "the output is not being read")
 }
 
 func TestLiveEndsAfterItsDuration(t *testing.T) {
@@ -167,15 +202,23 @@ func TestDevicesAndTheirChoice(t *testing.T) {
 	}
 	checkLines(t, madcap(t, "devices", "--format=ndjson"))
 	for args, want := range map[string]string{
-		"devices": "DEVICE  PORT  INTERFACE  LINK LAYER  STATE   CAPTURE WITH\n" +
-			"mlx5_0  1     -          InfiniBand  active  ibdump -d mlx5_0 -i 1\n" +
-			"rxe0    1     madcap-a   Ethernet    active  madcap live -i rxe0\n",
-		"devices --format csv":    "rxe1,1,madcap-b,Ethernet,down,madcap live -i rxe1",
-		"devices --format ndjson": `{"schema":1,"type":"device","device":"rxe0","port":1,"interface":"madcap-a","link_layer":"Ethernet","state":"active",`,
-		"devices --format json":   `"devices": [`,
-		"live":                    "live needs -i: there are several RDMA ports; choose from mlx5_0 (InfiniBand, active), rxe0 (madcap-a, active), rxe1",
-		"live -i mlx5_0":          "ibdump -d mlx5_0 -i 1",
-		"live -i madcap-none":     "no such RDMA device or interface",
+		"devices": "DEVICE  PORT  INTERFACE  LINK LAYER  STATE   TAP        CAPTURE WITH\n" +
+			"mlx5_0  1     -          InfiniBand  active  -          ibdump -d mlx5_0 -i 1\n" +
+			"rxe0    1     madcap-a   Ethernet    active  interface  madcap live -i rxe0\n",
+		"devices --format csv":                      "rxe1,1,madcap-b,Ethernet,down,madcap live -i rxe1",
+		"devices --format ndjson":                   `{"schema":1,"type":"device","device":"rxe0","port":1,"interface":"madcap-a","link_layer":"Ethernet","state":"active",`,
+		"devices --format json":                     `"devices": [`,
+		"devices --format table":                    "mlx5_0:1: the kernel tap cannot start: the kernel has no BTF",
+		"live --tap interface":                      "live needs -i: there are several RDMA ports; choose from mlx5_0 (InfiniBand, active), rxe0 (madcap-a, active), rxe1",
+		"live -i mlx5_0:1":                          "cannot start the kernel tap: the kernel has no BTF (CONFIG_DEBUG_INFO_BTF). Instead, run: ibdump -d mlx5_0 -i 1",
+		"live -i mlx5_0 --no-data":                  "cannot start the kernel tap",
+		"live -i mlx5_0 --promiscuous":              "no network interface shows; capture it with: sudo madcap live -i mlx5_0:1",
+		"live -i rxe0 --tap kernel":                 "Instead, capture the interface with: madcap live --tap interface -i rxe0",
+		"live -i lo --tap kernel":                   "lo has no InfiniBand or RoCE port",
+		"live --tap kernel --promiscuous":           "does not go with --tap kernel",
+		"--extcap-interfaces --extcap-version=4.0":  "interface {value=mlx5_0:1}{display=InfiniBand management on mlx5_0:1}",
+		"--extcap-interface mlx5_0:1 --extcap-dlts": "dlt {number=197}",
+		"live -i madcap-none":                       "no such RDMA device or interface",
 	} {
 		var out strings.Builder
 		if status := run(strings.Fields(args), &out, &out); !strings.Contains(out.String(), want) || (status == exitFailed) != strings.HasPrefix(args, "live") {

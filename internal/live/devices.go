@@ -59,7 +59,7 @@ func (w *DeviceWatch) check(now time.Time, captured uint64) (messages []string) 
 		if w.seesData && !p.explained && p.loopsBack(w.sys, captured) {
 			p.explained = true
 			messages = append(messages, p.Device+" is handling packets, but none was captured. Traffic between two addresses of one rxe "+
-				"device is looped inside the driver and reaches no interface, not even lo. Put the other end on another host or in a virtual machine.")
+				"device is looped inside the driver and reaches no interface, not even lo. The kernel tap shows its MADs: add --tap kernel.")
 		}
 	}
 	return messages

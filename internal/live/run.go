@@ -12,6 +12,7 @@ import (
 	"github.com/madcap/madcap/flows"
 	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/internal/text"
 	"github.com/madcap/madcap/pcaps"
 )
 
@@ -45,6 +46,8 @@ type Capture struct {
 	File *pcaps.FileWriter
 	// CreateFile, if it is set in place of File, is called at the first frame.
 	CreateFile func() (*pcaps.FileWriter, error)
+	// Queue, which may be nil, is what Output writes to.
+	Queue *Queue
 	// Devices watches the RDMA ports behind the interface.
 	Devices *DeviceWatch
 	Names   map[decode.GUID]string
@@ -71,6 +74,7 @@ func (c *Capture) Run(ctx context.Context) ([]flow.Finding, error) {
 	if c.File != nil {
 		err = cmp.Or(err, c.File.Close())
 	}
+	c.Queue.captureEnded()
 	if err != nil && c.analyzer.Summary().Frames == 0 && !errors.Is(err, pcaps.ErrInterfaceGone) {
 		return nil, err
 	}
@@ -152,6 +156,9 @@ func (c *Capture) add(f *pcaps.Frame) (err error) {
 			return err
 		}
 	}
+	if e := f.Origin.Event(); e != nil && e.OfPort() && e.Kind != pcaps.TapStarted {
+		c.Output.Notice(text.Printable(f.Origin.Interface()) + " " + e.String())
+	}
 	c.analyzer.Add(f)
 	c.clock = f.Time
 	return nil
@@ -171,7 +178,7 @@ func (c *Capture) tick(now time.Time) error {
 	c.analyzer.Advance(c.clock)
 	totals := c.analyzer.Summary()
 	if c.Devices != nil {
-		for _, message := range c.Devices.check(now, totals.Frames+totals.Dropped) {
+		for _, message := range c.Devices.check(now, totals.Frames-totals.Other+totals.Dropped) {
 			c.Output.Notice(message)
 		}
 	}

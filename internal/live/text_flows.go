@@ -48,6 +48,12 @@ func flowLine(r *flowlist.Row, outcome flow.Outcome) string {
 	if r.Retransmissions > 0 {
 		what += ", " + text.Count(r.Retransmissions, "retransmission")
 	}
+	if process := flowlist.Process(r); process != "" {
+		what += ", from " + process
+	}
+	if r.Local != nil {
+		what += ", at " + text.Printable(r.Local.Interface)
+	}
 	lastFrame := time.Unix(0, r.StartNano).Add(r.Duration)
 	return fmt.Sprintf("%s %s  %s  %s", lastFrame.Format("15:04:05.000"), r.ID, flowlist.Ends(r), what)
 }

@@ -69,6 +69,13 @@ func New(rules []*check.Rule) *Metrics {
 	return m
 }
 
+// WatchOutput adds the count of output lines that were dropped. dropped is called at each scrape.
+func (m *Metrics) WatchOutput(dropped func() uint64) {
+	m.registry.MustRegister(prometheus.NewCounterFunc(
+		prometheus.CounterOpts{Name: "madcap_dropped_output_lines_total", Help: "Lines of output that were not read in time."},
+		func() float64 { return float64(dropped()) }))
+}
+
 // startAtZero makes the series that alerts use: increase() misses the first step of a new one.
 func (m *Metrics) startAtZero(rules []*check.Rule) {
 	m.Tick(time.Time{}, flow.Summary{})

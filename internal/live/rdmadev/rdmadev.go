@@ -30,8 +30,11 @@ const (
 // State is a port's logical state in lower case: down, init, armed or active.
 type State string
 
-// Active is the state of a port that carries traffic.
-const Active State = "active"
+// An active port carries all traffic, and one that is down none. In between it carries SMPs.
+const (
+	Active State = "active"
+	Down   State = "down"
+)
 
 // Port is one port of an RDMA device.
 type Port struct {
@@ -42,10 +45,24 @@ type Port struct {
 	State     State
 	// IWARP marks a device that runs RDMA over TCP, and so sends no MADs.
 	IWARP bool
+	// Software marks a device whose packets pass through its interface, as those of rxe do.
+	Software bool
 }
 
 // String names the port as the rdma program does: "rxe0/1".
 func (p Port) String() string { return p.Device + "/" + strconv.Itoa(p.Number) }
+
+// Name names the port as the kernel tap does: "mlx5_0:1".
+func (p Port) Name() string { return p.Device + ":" + strconv.Itoa(p.Number) }
+
+// HasMADs reports whether the port is one of InfiniBand or RoCE.
+func (p Port) HasMADs() bool { return p.LinkLayer == InfiniBand || p.isRoCE() }
+
+// HasIbdump reports whether the port may be of an NVIDIA adapter. One that udev has renamed is
+// taken for one if it is native, as nearly all are.
+func (p Port) HasIbdump() bool {
+	return strings.HasPrefix(p.Device, "mlx") || strings.HasPrefix(p.Device, "ib") && p.LinkLayer == InfiniBand
+}
 
 func (p Port) dir() string { return path.Join(devicesDir, p.Device, "ports", strconv.Itoa(p.Number)) }
 
@@ -59,7 +76,7 @@ func List(sys fs.FS) ([]Port, error) {
 	for _, device := range devices {
 		for _, name := range names(sys, devicesDir, device.Name(), "ports") {
 			if number, err := strconv.Atoi(name); err == nil {
-				ports = append(ports, readPort(sys, device.Name(), number))
+				ports = append(ports, Read(sys, device.Name(), number))
 			}
 		}
 	}
@@ -69,15 +86,18 @@ func List(sys fs.FS) ([]Port, error) {
 	return ports, nil
 }
 
-func readPort(sys fs.FS, device string, number int) Port {
+// Read reads one port. Its LinkLayer is empty if it does not exist.
+func Read(sys fs.FS, device string, number int) Port {
 	p := Port{Device: device, Number: number}
 	p.LinkLayer = LinkLayer(attribute(sys, p.dir(), "link_layer"))
 	_, state, _ := strings.Cut(attribute(sys, p.dir(), "state"), ": ") // as in "4: ACTIVE"
 	p.State = State(strings.ToLower(state))
 	p.IWARP = strings.HasSuffix(attribute(sys, devicesDir, device, "node_type"), "RNIC")
+	parent := attribute(sys, devicesDir, device, "parent")
+	p.Software = parent != ""
 	// GID 0 belongs to the interface itself. Later ones may belong to its VLANs.
 	p.Interface = cmp.Or(
-		attribute(sys, devicesDir, device, "parent"),
+		parent,
 		attribute(sys, p.dir(), "gid_attrs/ndevs/0"),
 		adapterInterface(sys, p))
 	return p

@@ -44,12 +44,12 @@ func host(names ...string) fs.FS {
 func TestList(t *testing.T) {
 	got, err := List(host("rxe0", "mlx5_0", "mlx5_1", "mlx4_0", "siw0"))
 	want := []Port{
-		{"mlx4_0", 1, "ens2", Ethernet, "down", false},
-		{"mlx4_0", 2, "ens2d1", Ethernet, Active, false},
-		{"mlx5_0", 1, "ens1", Ethernet, "down", false},
-		{"mlx5_1", 1, "ib0", InfiniBand, "init", false},
-		{"rxe0", 1, "eth0", Ethernet, Active, false},
-		{"siw0", 1, "eth0", Ethernet, Active, true},
+		{"mlx4_0", 1, "ens2", Ethernet, "down", false, false},
+		{"mlx4_0", 2, "ens2d1", Ethernet, Active, false, false},
+		{"mlx5_0", 1, "ens1", Ethernet, "down", false, false},
+		{"mlx5_1", 1, "ib0", InfiniBand, "init", false, false},
+		{"rxe0", 1, "eth0", Ethernet, Active, false, true},
+		{"siw0", 1, "eth0", Ethernet, Active, true, true},
 	}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Errorf("%v, -want +got:\n%s", err, diff)
@@ -57,7 +57,7 @@ func TestList(t *testing.T) {
 }
 
 func TestResolve(t *testing.T) {
-	const native = " is a native InfiniBand port, which a packet socket cannot see; capture it with: ibdump -d "
+	const native = " is a native InfiniBand port, which no network interface shows; capture it with: sudo madcap live -i "
 	mixed := host("rxe0", "mlx5_1", "mlx4_0")
 	for _, c := range []struct {
 		sys        fs.FS
@@ -70,15 +70,16 @@ func TestResolve(t *testing.T) {
 		{mixed, "eth0", "eth0 [rxe0/1]"},
 		{mixed, "mlx4_0", "ens2d1 [mlx4_0/2]"},
 		{mixed, "mlx4_0/1", "ens2 [mlx4_0/1]"},
+		{mixed, "mlx4_0:1", "ens2 [mlx4_0/1]"},
 		{mixed, "any", "any [mlx4_0/1 mlx4_0/2 rxe0/1]"},
 		{host(), "mirror0", "mirror0 []"},
 		{host(), "", "this host has no RDMA device; name an interface, or any"},
 		{host(), "rxe9", "rxe9: no such RDMA device or interface; this host has no RDMA device"},
 		{host("rxe0"), "../net", "../net: no such RDMA device or interface; choose from rxe0 (eth0, active)"},
 		{mixed, "", "there are several RDMA ports; choose from mlx4_0/1 (ens2, down), mlx4_0/2 (ens2d1, active), mlx5_1 (InfiniBand, init), rxe0 (eth0, active)"},
-		{mixed, "mlx5_1", "mlx5_1/1" + native + "mlx5_1 -i 1 -w FILE"},
-		{mixed, "ib0", "mlx5_1/1" + native + "mlx5_1 -i 1 -w FILE"},
-		{host("mlx5_1", "mlx5_2"), "", "mlx5_2/1" + native + "mlx5_2 -i 1 -w FILE"},
+		{mixed, "mlx5_1", "mlx5_1/1" + native + "mlx5_1:1"},
+		{mixed, "ib0", "mlx5_1/1" + native + "mlx5_1:1"},
+		{host("mlx5_1", "mlx5_2"), "", "mlx5_2/1" + native + "mlx5_2:1"},
 		{host("siw0"), "", "siw0 is an iWARP device, which sends no MADs"},
 		{host("efa_0"), "", "efa_0/1 has no network interface here; name the interface that carries its traffic"},
 	} {

@@ -29,8 +29,8 @@ var (
 type NativeError struct{ Port Port }
 
 func (e *NativeError) Error() string {
-	return fmt.Sprintf("%s is a native InfiniBand port, which a packet socket cannot see; capture it with: ibdump -d %s -i %d -w FILE",
-		e.Port, e.Port.Device, e.Port.Number)
+	return fmt.Sprintf("%s is a native InfiniBand port, which no network interface shows; capture it with: sudo madcap live -i %s",
+		e.Port, e.Port.Name())
 }
 
 // Resolve finds where to capture, given an RDMA device ("rxe0"), one of its ports ("mlx4_0/2"), an
@@ -46,7 +46,7 @@ func Resolve(sys fs.FS, name string) (Target, error) {
 	if name == pcaps.AnyInterface {
 		return Target{name, keep(all, Port.isRoCE)}, nil
 	}
-	if ports := keep(all, func(p Port) bool { return p.Device == name || p.String() == name }); len(ports) > 0 {
+	if ports := keep(all, func(p Port) bool { return p.isNamed(name) }); len(ports) > 0 {
 		return resolvePorts(ports)
 	}
 	ports := keep(all, func(p Port) bool { return p.Interface == name })
@@ -81,6 +81,24 @@ func resolvePorts(ports []Port) (Target, error) {
 		return Target{}, fmt.Errorf("%s has no network interface here; name the interface that carries its traffic", p)
 	}
 	return Target{p.Interface, ports}, nil
+}
+
+func (p Port) isNamed(name string) bool {
+	return p.Device == name || p.String() == name || p.Name() == name
+}
+
+// Matches reports whether a port is among those that a name stands for, as Resolve takes it. The empty
+// name stands for all.
+func (p Port) Matches(name string) bool {
+	return p.HasMADs() && (name == "" || name == pcaps.AnyInterface || p.isNamed(name) || p.Interface == name)
+}
+
+// NeedsTap reports whether a name stands for RDMA ports that no one interface shows, given the ports that it matches.
+func NeedsTap(name string, ports []Port) bool {
+	if len(ports) == 0 || name != "" && !ports[0].isNamed(name) {
+		return false
+	}
+	return len(ports) > 1 || !ports[0].Software
 }
 
 func (p Port) isRoCE() bool { return p.LinkLayer == Ethernet && !p.IWARP }
