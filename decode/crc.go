@@ -73,6 +73,19 @@ func maskIPv6(header []byte) {
 // the frame holds them.
 func (p *Packet) Seal() { p.sealWith(crcFaults{}) }
 
+// SealLike is Seal for an edited copy of a packet. Each CRC that is wrong in the original is wrong in
+// the copy too, in a way that tells nothing of the original's bytes.
+func (p *Packet) SealLike(original *Packet) {
+	faults := original.crcFaults()
+	if carried, _ := original.ICRC(); carried == 0 && faults.icrc != 0 {
+		faults.icrc = p.ComputeICRC() // none was computed, and so it stays
+	} else {
+		faults.icrc = min(faults.icrc, 1)
+	}
+	faults.vcrc = min(faults.vcrc, 1)
+	p.sealWith(faults)
+}
+
 // crcFaults is the bits by which the CRCs of a packet are wrong.
 type crcFaults struct {
 	icrc uint32

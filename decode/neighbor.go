@@ -67,7 +67,7 @@ func (p *Packet) Neighbor() (n Neighbor, ok bool) {
 // neighborMessage returns an ARP message or the IPv6 packet of a neighbour message, or else nil.
 func (p *Packet) neighborMessage() []byte {
 	switch {
-	case p.Content == ContentOther && p.Label != labelRaw:
+	case p.Content == ContentOther && p.Label != LabelRaw:
 		return p.Payload
 	case p.isIPoIB() && isNeighborMessage(binary.BigEndian.Uint16(p.Payload), p.Payload[ipoibLen:]):
 		return p.Payload[ipoibLen:]

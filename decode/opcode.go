@@ -67,6 +67,23 @@ func (o Opcode) HasRETH() bool {
 	return op == OpReadRequest || op == OpAtomicWrite || write == OpWriteFirst || write == OpWriteOnly || write == OpWriteOnlyImmediate
 }
 
+// HeadersLen returns how much of [Packet.Payload] comes before the data of a SEND, WRITE or READ response:
+// an AETH or RETH, and then an immediate value or a key to invalidate.
+func (o Opcode) HeadersLen() (size int) {
+	const aethLen, rethLen, immediateLen = 4, 16, 4
+	switch {
+	case o.HasAETH():
+		size = aethLen
+	case o.HasRETH():
+		size = rethLen
+	}
+	switch o & 0x1f {
+	case 0x03, 0x05, 0x09, 0x0b, 0x16, 0x17:
+		size += immediateLen
+	}
+	return size
+}
+
 func (o Opcode) String() string {
 	var operation string
 	switch op := o & 0x1f; {

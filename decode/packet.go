@@ -127,10 +127,10 @@ func (p *Packet) other(what string) { p.Content, p.Label, p.Payload = ContentOth
 
 func (p *Packet) undecoded(why string) { p.Content, p.Label = ContentUndecoded, why }
 
-const (
-	cutInHeaders = "cut inside the headers"
-	labelRaw     = "raw InfiniBand"
-)
+const cutInHeaders = "cut inside the headers"
+
+// LabelRaw is the Packet.Label of a packet with an LRH or GRH, but no transport header.
+const LabelRaw = "raw InfiniBand"
 
 // native reads a packet from its LRH on.
 func (p *Packet) native(b []byte) {
@@ -145,7 +145,7 @@ func (p *Packet) native(b []byte) {
 			p.transport(InfiniBand, b, at+grhLen, 4*int(p.LRH.Words))
 		}
 	default:
-		p.other(labelRaw)
+		p.other(LabelRaw)
 	}
 	if p.Content == ContentOther && p.LRH.VL == subnetVL {
 		p.Payload = b[at:] // a damaged SMP, for ZeroKeys
@@ -159,7 +159,7 @@ func (p *Packet) global(b []byte) (length int, ok bool) {
 	case len(b) < size:
 		p.undecoded(cutInHeaders)
 	case grh.Next != GRHNextBTH:
-		p.other(labelRaw)
+		p.other(LabelRaw)
 	default:
 		p.Global, p.SGID, p.DGID = true, grh.SGID, grh.DGID
 		return size + int(grh.PayloadLength), true

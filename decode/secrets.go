@@ -58,7 +58,7 @@ func (p *Packet) zeroKeys() bool {
 // of SMPs but is not a MAD of the right length.
 func (p *Packet) brokenSMP() []byte {
 	switch {
-	case p.Content == ContentOther && p.Label == labelRaw:
+	case p.Content == ContentOther && p.Label == LabelRaw:
 		return p.Payload
 	case p.Transport != InfiniBand || p.LRH.VL != subnetVL && p.BTH.DestQP != SubnetQP:
 	case p.Content != ContentMAD || p.PayloadLength != MADLen:
