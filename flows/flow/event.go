@@ -12,6 +12,9 @@ type Move struct {
 	// Port goes on changing with the subnet.
 	Port     *Port
 	Old, New Binding
+	// LastAtOld is the last sign of the port at its old LID. Unless New was Assigned by a Set that the
+	// capture holds, the move happened at some time between this and New.
+	LastAtOld pcaps.Mark
 }
 
 // LIDChange is the event of one move.

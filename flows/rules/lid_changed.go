@@ -6,6 +6,7 @@ import (
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/pcaps"
 )
 
 var lidChanged = &check.Rule{
@@ -21,7 +22,7 @@ var lidChanged = &check.Rule{
 }
 
 func lidChangedEvent(c *flow.LIDChange) *check.Hit {
-	return &check.Hit{Subject: subject{number: uint64(c.Burst)}, At: c.New.Mark, Evidence: bindingFrames(c.Old, c.New), Order: uint64(c.Port.GUID)}
+	return &check.Hit{Subject: subject{number: uint64(c.Burst)}, At: c.New.Mark, Evidence: append(bindingFrames(c.Old, c.New), spanStart(&c.Move).Frame), Order: uint64(c.Port.GUID)}
 }
 
 func lidChangedWords(g *check.Group) check.Text {
@@ -36,9 +37,28 @@ func lidChangedWords(g *check.Group) check.Text {
 		Means: "Whatever cached an old LID now reaches nobody, or the wrong port.",
 		Next:  "`madcap fabric` gives each port's history. If this was not meant, check the subnet manager's guid2lid cache.",
 	}
+	if spanStart(&c.Move).Seen() {
+		w.Seen += " It moved " + moveTime(&c.Move) + "."
+	}
 	if g.Count > 1 {
 		w.Title = fmt.Sprintf("%d LID changes", g.Count)
-		w.Seen = fmt.Sprintf("Ports moved to another LID %d times within %s, from %s on.", g.Count, elapsed(c.New.Mark, g.Last.At), cite(c.New.Mark))
+		w.Seen = fmt.Sprintf("Ports were seen at another LID %d times within %s, from %s on.", g.Count, elapsed(c.New.Mark, g.Last.At), cite(c.New.Mark))
 	}
 	return w
+}
+
+// spanStart returns the last sign before a move whose moment the capture does not show.
+func spanStart(m *flow.Move) pcaps.Mark {
+	if m.New.Assigned != 0 {
+		return pcaps.Mark{}
+	}
+	return m.LastAtOld
+}
+
+// moveTime gives "at #1374", or the span in which a move happened.
+func moveTime(m *flow.Move) string {
+	if from := spanStart(m); from.Seen() {
+		return fmt.Sprintf("between %s (%s) and %s (%s)", seconds(from), cite(from), seconds(m.New.Mark), cite(m.New.Mark))
+	}
+	return "at " + cite(m.New.Mark)
 }

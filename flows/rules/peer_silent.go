@@ -12,9 +12,6 @@ import (
 	"github.com/madcap/madcap/pcaps"
 )
 
-// lastWords is how long after a request its peer may still be heard, and yet have died before it could answer.
-const lastWords = 100 * time.Millisecond
-
 var peerSilent = &check.Rule{
 	Name:     "peer-silent",
 	Severity: flow.Error,

@@ -148,3 +148,6 @@ func findLoss(transport decode.Transport) string {
 	}
 	return "Check " + counters + ". Capture at both ends and run `madcap compare` to see which direction loses packets."
 }
+
+// andOthers gives " and 3 others", or nothing.
+func andOthers(n int) string { return when(n > 0, " and %s", text.Count(n, "other")) }

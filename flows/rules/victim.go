@@ -3,7 +3,9 @@ package rules
 import (
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/flows/internal/fact"
@@ -87,6 +89,34 @@ func (v victim) connection() *flow.Connection {
 	}
 	return v.flow.Connection
 }
+
+// wait returns the message that went unanswered. It is empty for other symptoms.
+func (v victim) wait() *fact.Wait {
+	if w, ok := v.Detail.(*fact.Wait); ok {
+		return w
+	}
+	if v.flow != nil && v.Symptom == check.Silence {
+		return &v.flow.Wait
+	}
+	return new(fact.Wait)
+}
+
+// pause returns the time between two tries, which is how long after the last one the sender gives up.
+func (v victim) pause() time.Duration { return v.wait().Pause() }
+
+// lastWords is how long after a request its peer may still be heard, and yet have died before it could answer.
+const lastWords = 100 * time.Millisecond
+
+// heardMeanwhile returns a packet that shows the peer alive while the victim waited.
+func (v victim) heardMeanwhile() pcaps.Mark {
+	if w := v.wait(); w.PeerHeard.At > w.First.At+lastWords || w.PeerAnswered.Frame > w.First.Frame {
+		return w.PeerHeard
+	}
+	return pcaps.Mark{}
+}
+
+// routed reports whether the peer is in another subnet, so that its LID is a router's.
+func (v victim) routed() bool { return v.flow != nil && v.flow.Routed != decode.GID{} }
 
 // sender and peer name the two ends within a sentence.
 func (v victim) sender() string { return inline(v.end(v.from, v.Side)) }

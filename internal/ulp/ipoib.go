@@ -28,3 +28,9 @@ func ipoibFields(data []byte) []Field {
 	qpn := decode.QPN(binary.BigEndian.Uint32(data) & qpnMask)
 	return []Field{{"datagram QPN", qpn.String()}, size("receive buffer", binary.BigEndian.Uint32(data[4:]))}
 }
+
+// IsIPoIB reports whether a service is that of IPoIB in connected mode.
+func IsIPoIB(service decode.ServiceID) bool {
+	_, ok := ipoibQPN(service)
+	return ok
+}

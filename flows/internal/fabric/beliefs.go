@@ -56,7 +56,9 @@ func (s *Subnet) reused(sender fact.Party, lid decode.LID, before belief, owner 
 	former, had := before.owner.had(lid)
 	if !had {
 		// Many GIDs lie behind a gateway's LID, but only one port has it in a NodeRecord or PortInfo.
-		if former = before.owner.bound; !owner.exact && owner.trust < flow.FromNodeInfo {
+		// An alias GUID shares its base port's LID, so the base port only takes back what it had first.
+		former = before.owner.bound
+		if !owner.exact && owner.trust < flow.FromNodeInfo || owner.bound.Frame < former.Frame {
 			return
 		}
 	}
@@ -102,7 +104,7 @@ func (s *Subnet) told(a *Answer, p *port, lid decode.LID, at pcaps.Mark) {
 	s.pathsGiven[beliefKey{requester.Identity(), p.LID}] = at
 	if left := s.lids[p.History[len(p.History)-2].LID].left; left != nil {
 		for _, form := range []fact.StaleForm{fact.StaleDestination, fact.StalePath} {
-			if use := left.uses[useKey{requester.Host, p, form}]; use != nil && !use.Asked.Seen() {
+			if use := left.uses[useKey{sender: requester.Host, port: p, form: form}]; use != nil && !use.Asked.Seen() {
 				use.Asked = at
 				s.out.Post(use)
 			}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/flows/internal/fact"
+	"github.com/madcap/madcap/flows/internal/hosts"
 	"github.com/madcap/madcap/pcaps"
 )
 
@@ -40,6 +42,9 @@ func (s *Subnet) learn(p *port, e evidence) {
 		}
 		p.trust, p.exact = max(p.trust, e.Source), p.exact || e.base && e.LID == p.LID
 		p.show(e.Binding)
+		if e.Source != flow.FromREQ {
+			s.confirm(p, e.Mark)
+		}
 		if entry := &s.lids[e.LID]; entry.holder != p && e.Source != flow.FromSA {
 			entry.hold(p)
 		}
@@ -123,6 +128,7 @@ func (s *Subnet) report(p *port, b flow.Binding, byGet bool) {
 	}
 	p.stated, p.trust, p.exact, p.lmcKnown, p.gone = b, flow.FromPortInfo, true, true, false
 	p.show(b)
+	s.confirm(p, b.Mark)
 	s.checkClash(p, known, byGet)
 }
 
@@ -135,21 +141,40 @@ func (s *Subnet) refine(p *port, b flow.Binding) {
 
 // move binds a port to another LID, or with LID 0 to none.
 func (s *Subnet) move(p *port, b flow.Binding) {
-	old := p.bound
+	old, lastAtOld := p.bound, p.confirmed
 	if p.stated.Seen() {
 		s.leaveClash(p, flow.Move{Port: &p.Port, Old: old, New: b})
 	}
 	if old.LID != 0 {
-		s.vacate(p, &departure{from: p, old: old, new: b})
+		s.vacate(p, &departure{from: p, old: old, new: b, lastAtOld: lastAtOld})
 	}
 	p.bound, p.LID, p.LMC, p.trust, p.stated = b, b.LID, b.LMC, b.Source, flow.Binding{}
-	p.shown = pcaps.Mark{}
+	p.shown, p.confirmed = pcaps.Mark{}, b.Mark
 	p.show(b)
 	p.Forgotten += remember(s, &p.History, b, b.Mark)
 	s.occupy(p)
 	if old.LID != 0 && b.LID != 0 {
-		s.out.Post(&flow.LIDChange{Move: flow.Move{Port: &p.Port, Old: old, New: b}, Burst: s.moves.add(b.Mark)})
+		s.out.Post(&flow.LIDChange{Move: flow.Move{Port: &p.Port, Old: old, New: b, LastAtOld: lastAtOld}, Burst: s.moves.add(b.Mark)})
+		s.checkAlternation(p)
 	}
+	s.settleMisaddressed(p)
+}
+
+// checkAlternation looks for a GUID that keeps sending from two LIDs in turn, with no Set between. No one port does that.
+func (s *Subnet) checkAlternation(p *port) {
+	const turns, within = 4, 2 * time.Minute
+	if len(p.History) < turns {
+		return
+	}
+	last := p.History[len(p.History)-turns:]
+	shared := fact.SharedGUID{GUID: p.GUID, Hosts: [2]fact.Party{{Host: hosts.ID(last[0].LID)}, {Host: hosts.ID(last[1].LID)}}, At: p.bound.Mark}
+	for i, b := range last {
+		if b.LID != last[i%2].LID || i > 0 && (b.Assigned != 0 || b.Source == flow.FromSA || p.bound.At-b.At > within) {
+			return
+		}
+		shared.Frames = append(shared.Frames, b.Frame)
+	}
+	s.out.Post(&shared)
 }
 
 // entries returns the entries of the port's range.

@@ -1,8 +1,6 @@
 package fabric
 
 import (
-	"cmp"
-
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/flows/internal/fact"
@@ -21,19 +19,23 @@ func (s *Subnet) Path(p *fact.Packet, path *decode.Path) *fact.StaleLID {
 		s.learn(remote, evidence{Binding: flow.Binding{Mark: p.Mark, LID: path.RemoteLID, Source: flow.FromREQ}})
 		p.Dst.Port = s.portAt(p.Dst.Host).public()
 	}
-	return cmp.Or(s.checkPathEnd(p, path.RemoteGID, path.RemoteLID), s.checkPathEnd(p, path.LocalGID, path.LocalLID))
+	// The sender's own LID in the path does no harm if it is old: Linux answers at the packet's SLID.
+	return s.checkPathEnd(p, path.RemoteGID, path.RemoteLID)
 }
 
 func (s *Subnet) checkPathEnd(p *fact.Packet, gid decode.GID, lid decode.LID) *fact.StaleLID {
 	port := s.ports[gid.GUID()]
-	if port == nil || p.At-port.bound.At <= grace {
+	if port == nil {
 		return nil
 	}
 	old, had := port.had(lid)
 	if !had {
+		return s.misaddressed(p, port, lid, byGID)
+	}
+	if p.At-port.bound.At <= grace {
 		return nil
 	}
-	return s.useStale(staleUse{form: fact.StalePath, sender: p.Src, lid: lid, port: port, old: old, at: p.Mark, what: p.MAD.Name()})
+	return s.useStale(staleUse{form: fact.StalePath, sender: p.Src, lid: lid, port: port, old: old, at: p.Mark, what: p.MAD.Name(), traffic: trafficOf(p), named: true})
 }
 
 // Accepted takes the REP of the port that a REQ was meant for.
@@ -57,7 +59,7 @@ func (s *Subnet) Misdirected(p *fact.Packet, req *fact.Flow, refuser decode.GID)
 	s.sentBy(p, refuser.GUID())
 	// The refusal proves that this packet did harm, so it gets no grace.
 	if old, had := wanted.had(lid); had && use == nil {
-		use = s.useStale(staleUse{form: fact.StalePath, sender: req.Parties[flow.Requester], lid: lid, port: wanted, old: old, at: req.First, what: "REQ"})
+		use = s.useStale(staleUse{form: fact.StalePath, sender: req.Parties[flow.Requester], lid: lid, port: wanted, old: old, at: req.First, what: "REQ", traffic: fact.ConnectTraffic, named: true})
 	}
 	if use != nil && !use.Refused.Seen() {
 		use.Refused, use.Holder, use.Withdrawn = p.Mark, s.lids[lid].holder.public(), false

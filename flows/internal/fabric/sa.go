@@ -139,7 +139,8 @@ func (s *Subnet) takePathRecord(a *Answer, r *decode.PathRecord, at pcaps.Mark) 
 		s.lmc.startsAt(r.SLID)
 	}
 	// In a path between two subnets one LID is a router's.
-	if own || r.DGID.IsMulticast() || s.sameSubnet(r.SGID, r.DGID) {
+	// A path to a multicast group echoes the SLID of the request, which is usually 0.
+	if own || r.DGID.IsMulticast() && r.SLID != 0 || !r.DGID.IsMulticast() && s.sameSubnet(r.SGID, r.DGID) {
 		take(r.SGID, r.SLID)
 	}
 	if !r.DGID.IsMulticast() && s.sameSubnet(r.SGID, r.DGID) {

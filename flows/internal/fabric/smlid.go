@@ -13,10 +13,11 @@ import (
 // smAddress is where the master and its SA are.
 type smAddress struct {
 	// smLID is where they are now, smLIDSeen the frame that first showed it, and formerSM where they were before.
-	smLID     decode.LID
-	smLIDSeen pcaps.Mark
-	formerSM  flow.Binding
-	formerUse staleUses
+	smLID         decode.LID
+	smLIDSeen     pcaps.Mark
+	formerSM      flow.Binding
+	formerUse     staleUses
+	lastFormerUse pcaps.Mark
 	// answeringSA stands in for smLID until that is known.
 	answeringSA flow.Binding
 	// setBy is who last set the SM LID of a port, and flips when that named another master.
@@ -29,6 +30,9 @@ type setter struct {
 	route      hosts.ID
 	returnPath uint64
 }
+
+// SMLID returns the LID of the master subnet manager, or 0.
+func (s *Subnet) SMLID() decode.LID { return s.smLID }
 
 // takeSMLID takes the SM's LID from a PortInfo answer. A new one means a new master, unless the same
 // master has been renumbered.
@@ -142,7 +146,7 @@ func (s *Subnet) checkSMLID(p *fact.Packet) {
 		key := useKey{sender: p.Src.Host, form: fact.StaleSM}
 		use := s.formerUse[key]
 		if use == nil {
-			use = &fact.StaleLID{Form: fact.StaleSM, Sender: p.Src, LID: old, What: p.MAD.Name()}
+			use = &fact.StaleLID{Form: fact.StaleSM, Sender: p.Src, LID: old, What: p.MAD.Name(), Latest: &s.lastFormerUse}
 			use.Old, use.New = s.formerSM, flow.Binding{Mark: s.smLIDSeen, LID: s.smLID}
 			if !s.openUse(&s.formerUse, key, use, p.Mark) {
 				return

@@ -156,6 +156,7 @@ func portNumber(p *port, header *decode.MAD) (number uint8, own bool) {
 func (s *Subnet) takeWish(p *fact.Packet) {
 	if port := s.portAt(p.Dst.Host); port != nil && s.portInfo.LID != 0 {
 		if _, own := portNumber(port, &p.MAD); own {
+			port.reregistration.takeSet(&s.portInfo, p.Mark)
 			if port.wished = s.portInfo.LID; port.wished != port.LID {
 				s.lastSet = p.Mark
 				if p.MAD.Class == decode.ClassSubnet {
@@ -215,6 +216,11 @@ func (s *Subnet) takePortInfo(p *fact.Packet) {
 	}
 	if info.Prefix != 0 {
 		s.prefix = info.Prefix
+	}
+	port.reregistration.takeAnswer(info, p)
+	// A port that is given the SM's old LID must not be taken for the SM, so the SM moves first.
+	if set && b.Holds(s.smLID) && !port.bound.Holds(s.smLID) {
+		s.takeSMLID(p, port, info.MasterSMLID, set)
 	}
 	switch {
 	case p.MAD.Class == decode.ClassSubnetDirected || set:

@@ -29,6 +29,9 @@ func (s *Subnet) takeSource(p *fact.Packet, ip *decode.IPoIBInfo) {
 		return
 	}
 	sender.ipoibQPN = ip.Sender.QPN
+	if ip.SenderIP.IsValid() {
+		s.claimIP(sender, ip)
+	}
 	const maxIPs = 16
 	if ip.SenderIP.IsValid() && !ip.SenderIP.IsUnspecified() && len(sender.IPs) < maxIPs && !slices.Contains(sender.IPs, ip.SenderIP) {
 		sender.IPs = append(sender.IPs, ip.SenderIP)
@@ -39,6 +42,7 @@ func (s *Subnet) takeSource(p *fact.Packet, ip *decode.IPoIBInfo) {
 func (s *Subnet) sentBy(p *fact.Packet, guid decode.GUID) *port {
 	sender := s.lids[p.LRH.SLID].holder
 	if sender != nil && sender.GUID == guid && sender.shown.Seen() {
+		s.confirm(sender, p.Mark)
 		return sender
 	}
 	if sender = s.port(guid, p.Mark); sender != nil {

@@ -23,16 +23,19 @@ type useKey struct {
 	sender hosts.ID
 	port   *port
 	form   fact.StaleForm
+	lid    decode.LID // where the map is a port's
 }
 
 type staleUse struct {
-	form   fact.StaleForm
-	sender fact.Party
-	lid    decode.LID
-	port   *port
-	old    flow.Binding
-	at     pcaps.Mark
-	what   string
+	form    fact.StaleForm
+	sender  fact.Party
+	lid     decode.LID
+	port    *port
+	old     flow.Binding
+	at      pcaps.Mark
+	what    string
+	traffic fact.Traffic
+	named   bool
 }
 
 // Packet takes a LID-routed packet, for what its SLID shows and for whether its DLID is an old one.
@@ -47,13 +50,24 @@ func (s *Subnet) Packet(p *fact.Packet) {
 	}
 	lid := p.LRH.DLID
 	entry := &s.lids[lid]
+	var named *port
+	var how naming
+	if lid.IsUnicast() && (p.Global || ip.DestinationIP.IsValid()) {
+		named, how = s.addressee(p, &ip, entry.holder)
+	}
 	if left := entry.left; left != nil && p.Stale == nil && p.At-left.new.At > grace && !left.from.bound.Holds(lid) {
 		// A GRH that names another port of this subnet shows that its sender knows of a new owner.
 		unowned := entry.holder == nil && !left.claimed && lid != s.smLID && (!p.Global || p.DGID.GUID() == 0 || !s.sameSubnet(p.SGID, p.DGID))
-		if unowned || meantFor(p, &ip, left.from, entry.holder) {
-			p.Stale = s.useStale(staleUse{form: fact.StaleDestination, sender: p.Src, lid: lid, port: left.from, old: left.old, at: p.Mark, what: packetName(p)})
+		if unowned || named == left.from && how == byGID || meantFor(p, &ip, left.from, entry.holder) {
+			p.Stale = s.useStale(staleUse{form: fact.StaleDestination, sender: p.Src, lid: lid, port: left.from, old: left.old, at: p.Mark, what: packetName(p), traffic: trafficOf(p), named: named == left.from && how == byGID})
 			return
 		}
+	}
+	if named != nil && p.Stale == nil {
+		p.Stale = s.misaddressed(p, named, lid, how)
+	}
+	if entry.holder != nil && entry.holder.staleSenders != nil {
+		s.heal(p, entry.holder)
 	}
 	// An answer goes to wherever its request came from.
 	if entry.lastSender != p.LRH.SLID && entry.holder != nil && !isReply(p) && s.believe(p, lid) {
@@ -85,13 +99,19 @@ func meantFor(p *fact.Packet, ip *decode.IPoIBInfo, left, holder *port) bool {
 func (s *Subnet) acquit(left *departure, at pcaps.Mark, maybeBack bool) {
 	for key, use := range left.uses {
 		soon := at.At-use.Uses.First.At <= benefitOfDoubt
-		if key.form == fact.StaleDestination && (soon || use.Doubtful) && use.Holder == nil || maybeBack && key.form == fact.StaleAnswer ||
+		if key.form == fact.StaleDestination && (soon || use.Doubtful) && use.Holder == nil && !use.Named || maybeBack && key.form == fact.StaleAnswer ||
 			left.from.LID == use.LID && soon {
-			use.Withdrawn = true
-			s.out.Post(use)
-			delete(left.uses, key)
-			s.staleUses--
+			s.withdraw(left.uses, key)
 		}
+	}
+}
+
+func (s *Subnet) withdraw(uses staleUses, key useKey) {
+	if use := uses[key]; use != nil {
+		use.Withdrawn = true
+		s.out.Post(use)
+		delete(uses, key)
+		s.staleUses--
 	}
 }
 
@@ -112,24 +132,28 @@ func (s *Subnet) useStale(u staleUse) *fact.StaleLID {
 	if left == nil {
 		return nil
 	}
-	key := useKey{u.sender.Host, u.port, u.form}
-	if u.form == fact.StalePath && left.uses[useKey{u.sender.Host, u.port, fact.StaleDestination}] != nil {
+	key := useKey{sender: u.sender.Host, port: u.port, form: u.form}
+	if u.form == fact.StalePath && left.uses[useKey{sender: u.sender.Host, port: u.port, form: fact.StaleDestination}] != nil {
 		key.form = fact.StaleDestination
 	}
 	use := left.uses[key]
 	if use == nil {
 		use = &fact.StaleLID{
-			Move: flow.Move{Port: &u.port.Port, Old: u.old, New: u.port.bound}, Form: u.form, Sender: u.sender, LID: u.lid,
+			Move: flow.Move{Port: &u.port.Port, Old: u.old, New: u.port.bound, LastAtOld: left.lastAtOld}, Latest: &u.port.lastStaleUse, Form: u.form, Sender: u.sender, LID: u.lid,
 			Holder: entry.holder.public(), What: u.what, Asked: s.pathsGiven[beliefKey{u.sender.Identity(), u.port.LID}],
 			Doubtful: u.form == fact.StaleDestination && entry.holder == nil && s.mayHaveMissed(u.port.bound.Mark),
 		}
 		if !s.openUse(&left.uses, key, use, u.at) {
 			return nil
 		}
+		if u.form != fact.StaleAnswer {
+			s.explainUse(use, u.port)
+		}
 	}
-	if u.form == fact.StalePath {
-		use.Doubtful = false
+	if u.named {
+		use.Named, use.Doubtful = true, false
 	}
+	use.Traffic = max(use.Traffic, u.traffic)
 	s.countUse(use, u.at)
 	return use
 }
@@ -150,6 +174,10 @@ func (s *Subnet) openUse(uses *staleUses, key useKey, use *fact.StaleLID, at pca
 func (s *Subnet) countUse(use *fact.StaleLID, at pcaps.Mark) {
 	if use.Uses.Last != at || use.Form == fact.StaleAnswer {
 		fact.AddRetry(&use.Uses, at)
+	}
+	use.Healed = pcaps.Mark{}
+	if at.Frame > use.Latest.Frame {
+		*use.Latest = at
 	}
 	s.out.Post(use)
 }

@@ -5,6 +5,7 @@ package fabric
 import (
 	"cmp"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -35,8 +36,14 @@ type port struct {
 	bound flow.Binding
 	// stated is the port's own latest report of that binding, if it made one.
 	stated flow.Binding
-	// shown is the first packet by which the port itself showed that binding.
-	shown pcaps.Mark
+	// shown is the first packet by which the port itself showed that binding, and confirmed the latest sign of it.
+	shown, confirmed pcaps.Mark
+	reregistration   reregistration
+	// misaddressed is who names it at a LID that it is not known to have had, and staleSenders each sender's latest use of any old LID.
+	misaddressed    staleUses
+	unconfirmedUses bool
+	staleSenders    map[hosts.ID]*fact.StaleLID
+	lastStaleUse    pcaps.Mark
 	// trust is the best evidence for the binding so far, and exact says that it gave the base LID.
 	trust flow.LIDSource
 	exact bool
@@ -67,8 +74,9 @@ type lidEntry struct {
 
 // departure is the latest move away from a LID.
 type departure struct {
-	from     *port
-	old, new flow.Binding
+	from      *port
+	old, new  flow.Binding
+	lastAtOld pcaps.Mark
 	// claimed says that a port whose GUID is not known has the LID now.
 	claimed bool
 	uses    staleUses
@@ -81,10 +89,11 @@ type Subnet struct {
 	timers *clock.Timers
 	names  map[decode.GUID]string
 
-	ports    map[decode.GUID]*port
-	lids     []lidEntry
-	managers []*manager
-	history  int
+	ports     map[decode.GUID]*port
+	lids      []lidEntry
+	claimants map[netip.Addr]claimant
+	managers  []*manager
+	history   int
 	// prefix is the subnet's own, or 0 while that is not known.
 	prefix decode.SubnetPrefix
 	lmc    hostLMC
@@ -112,7 +121,7 @@ func New(table *hosts.Table, timers *clock.Timers, out *fact.Outbox, names map[d
 	}
 	s.beliefs, s.pathsGiven = map[beliefKey]belief{}, map[beliefKey]pcaps.Mark{}
 	s.trapsAlone, s.linksByLID = map[decode.LID]*fact.LinkChange{}, map[lidSocket]lidSocket{}
-	s.routedSets = map[decode.LID]routedSet{}
+	s.routedSets, s.claimants = map[decode.LID]routedSet{}, map[netip.Addr]claimant{}
 	s.clashes = clock.NewLane(timers, settling, s.settle)
 	return s
 }
@@ -190,6 +199,15 @@ func (s *Subnet) Party(id hosts.ID) fact.Party {
 
 // Holder returns the port that has a LID now, or nil.
 func (s *Subnet) Holder(lid decode.LID) *flow.Port { return s.lids[lid].holder.public() }
+
+// Departure returns the latest move away from a LID. Its Port is nil if there was none.
+func (s *Subnet) Departure(lid decode.LID) flow.Move {
+	left := s.lids[lid].left
+	if left == nil {
+		return flow.Move{}
+	}
+	return flow.Move{Port: &left.from.Port, Old: left.old, New: left.new, LastAtOld: left.lastAtOld}
+}
 
 func (s *Subnet) portAt(id hosts.ID) *port {
 	if id < hosts.LocalOrigin {

@@ -3,6 +3,7 @@ package fact
 
 import (
 	"net/netip"
+	"time"
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/flow"
@@ -77,6 +78,8 @@ type Oddities struct {
 	Cleanup  pcaps.Mark
 	// Wanted is the port that a REQ on InfiniBand was meant for.
 	Wanted decode.GUID
+	// Routed is that port's GID, if it lies behind a router.
+	Routed decode.GID
 	Join   *Join
 	// Stall goes with Connection.Data.
 	Stall  *Stall
@@ -100,6 +103,11 @@ type Wait struct {
 
 // Failed reports whether the retries prove that no answer came.
 func (w *Wait) Failed() bool { return w.Count >= RetriesForFailure }
+
+// Pause returns the mean time between two tries.
+func (w *Wait) Pause() time.Duration {
+	return max(0, w.Last.At-w.First.At) / time.Duration(max(1, w.Count))
+}
 
 // Retry records a repeat of the message that was first sent at first.
 func (w *Wait) Retry(first, at, peerHeard pcaps.Mark) {

@@ -17,10 +17,48 @@ const (
 	StaleSM                           // the DLID of a request to the SA
 )
 
+// Traffic says what keeps an old LID, and so what cures it. A higher value is the harder to cure.
+type Traffic uint8
+
+// The kinds of traffic.
+const (
+	ToolTraffic    Traffic = iota // MADs of a program that holds a LID
+	DataTraffic                   // a connection or address handle that was made before
+	ConnectTraffic                // a REQ
+	IPoIBTraffic
+)
+
+// Reregistration is what the capture shows of a sender's being told to look its paths up again.
+type Reregistration struct {
+	Kind ReregistrationKind
+	pcaps.Mark
+}
+
+// ReregistrationKind is 0 if the capture does not show it.
+type ReregistrationKind uint8
+
+// What may have become of the Set(PortInfo) with ClientReregister.
+const (
+	Reregistered ReregistrationKind = iota + 1
+	SetWithoutReregister
+	CannotReregister
+	SetUnanswered
+	NoSetArrived
+)
+
+// SharedGUID is a port GUID that two live hosts have.
+type SharedGUID struct {
+	GUID  decode.GUID
+	Hosts [2]Party
+	// Frames show each in turn, and At is the last of them.
+	Frames []pcaps.FrameNumber
+	At     pcaps.Mark
+}
+
 // StaleLID is one sender's use of one old LID.
 type StaleLID struct {
 	Status
-	flow.Move // in StaleSM, Port is the old master, or nil
+	flow.Move // in StaleSM, Port is the old master, or nil. Old has no frame if the move was not seen
 	Form      StaleForm
 	Sender    Party
 	LID       decode.LID
@@ -29,15 +67,25 @@ type StaleLID struct {
 	// What names the first packet. Uses counts them all, the first too.
 	What string
 	Uses flow.Retries
-	// Asked is the SA answer that gave the sender the new LID, and Refused a REJ with reason 12.
+	// Asked is the SA answer that gave the sender the new LID, and Refused a REJ from the old one.
 	Asked, Refused pcaps.Mark
 	// Doubtful says that the capture may have missed the LID's assignment to another port.
 	Doubtful bool
+	// Named says that a packet gave the GID of the port that it was for.
+	Named bool
+	// Confirmed shows the port at its own LID meanwhile. It is needed only if the move was not seen.
+	Confirmed      pcaps.Mark
+	Traffic        Traffic
+	Reregistration Reregistration
+	// Healed is the sender's first packet to the new LID since its last use of the old.
+	Healed pcaps.Mark
+	// Latest is anyone's last use of an old LID of this port or master.
+	Latest *pcaps.Mark
 }
 
 // Proven reports whether the use stands. In a lossy capture a few packets might have been answered unseen.
 func (s *StaleLID) Proven() bool {
-	return s != nil && !s.Withdrawn && (!s.Doubtful || s.Uses.Count > RetriesForFailure)
+	return s != nil && !s.Withdrawn && (!s.Doubtful || s.Uses.Count > RetriesForFailure) && (s.Old.Seen() || s.Form != StaleDestination || s.Confirmed.Seen())
 }
 
 // ReusedLID is a use of a LID by a port that knew its old owner.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/pcaps"
 )
 
 // View is what the trackers know of the capture as a whole. The built-in rules find it behind check.Capture.
@@ -34,4 +35,10 @@ type Subnet interface {
 	Name(Party, *flow.Endpoint)
 	// Holder returns the port that has a LID now, or nil.
 	Holder(decode.LID) *flow.Port
+	// Departure returns the latest move away from a LID. Its Port is nil if there was none.
+	Departure(decode.LID) flow.Move
+	// Heard returns the latest packet from a party's port.
+	Heard(Party) pcaps.Mark
+	// SMLID returns the LID of the master subnet manager, or 0.
+	SMLID() decode.LID
 }
