@@ -106,7 +106,8 @@ func New(options Options) *Analyzer {
 	a.view = fact.View{Subnet: &a.names, Models: a.models.view(), Survey: a.models.fabric, Summarize: a.Summary, Zone: options.Zone}
 	a.engine = engine.New(options.Rules, &a.timers, &a.out, &a.view)
 	a.out.Rules = a.engine
-	a.exchanges = mad.New(a.hosts, &a.timers, &a.out, a.subnet.Heard, maxOpen)
+	a.exchanges = mad.New(a.hosts, &a.timers, &a.out, a.subnet, maxOpen)
+	a.view.Managers = a.exchanges
 	a.data = rc.New(a.hosts, &a.timers, &a.out, maxOpen)
 	a.sieve = new(rc.Sieve)
 	a.neighbours = neighbours.New(a.hosts, &a.timers, &a.out)

@@ -124,8 +124,8 @@ func TestCausesAreTestedAgainWhenEvidenceComes(t *testing.T) {
 		})}}),
 	}
 	for evidenceAfter, want := range map[time.Duration]string{
-		0:               "symptom 2 data came;rare; [{false no [2]}]",
-		3 * time.Minute: "cause 2 data came; [{false no [2]}]",
+		0:               "symptom 2 data came;rare; [That false: no (#2).]",
+		3 * time.Minute: "cause 2 data came; [That false: no (#2).]",
 	} {
 		s := scenario.New()
 		a, b := s.Port(2, 0x21), s.Port(4, 0x41)

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +14,7 @@ import (
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows"
 	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/internal/dev/testenv"
 	"github.com/madcap/madcap/pcaps"
 )
 
@@ -59,7 +61,7 @@ func seeds() uint64 {
 
 func TestAPoorCaptureOfAHealthyRunRaisesNoAlarm(t *testing.T) {
 	for name, verdict := range verdicts {
-		if verdict != "" {
+		if verdict != "" || strings.HasPrefix(name, "softib-") {
 			continue
 		}
 		frames := sample(t, name)
@@ -67,6 +69,27 @@ func TestAPoorCaptureOfAHealthyRunRaisesNoAlarm(t *testing.T) {
 			spoilt, how := spoil(rand.New(rand.NewPCG(seed, 1)), frames, nil)
 			if got := alarms(analyze(spoilt, flows.Options{}), flow.Warning); got != "" {
 				t.Errorf("%s with %s (seed %d): %s", name, how, seed, got)
+			}
+		}
+	}
+}
+
+var recordings = flag.String("recordings", "", "a `PATTERN` of further healthy captures to make poor ones of")
+
+// A retry whose reason the capture has lost may be a warning. Nothing may be an error.
+func TestAPoorCaptureOfAnyHealthyRecordingRaisesNoError(t *testing.T) {
+	paths, _ := filepath.Glob(*recordings)
+	for name, verdict := range verdicts {
+		if verdict == "" && strings.HasPrefix(name, "softib-") {
+			paths = append(paths, testenv.Sample(t, name))
+		}
+	}
+	for _, path := range paths {
+		frames := load(t, path)
+		for seed := range seeds() {
+			spoilt, how := spoil(rand.New(rand.NewPCG(seed, 4)), frames, nil)
+			if got := alarms(analyze(spoilt, flows.Options{}), flow.Error); got != "" {
+				t.Errorf("%s with %s (seed %d): %s", path, how, seed, got)
 			}
 		}
 	}

@@ -59,15 +59,22 @@ func alarms(a *flows.Analyzer, least flow.Severity) string {
 // verdicts gives the warnings and errors of each sample. They are model-labelled, from how the sample was made.
 var verdicts = map[string]string{
 	"cm-blackhole.pcap": "cm-unanswered", "cm-client-gives-up.pcap": "cm-unanswered", "cm-consumer-reject.pcap": "cm-rejected",
-	"cm-lost-dreq.pcap": "cm-retransmit cm-slow", "cm-lost-dreq.at-b.pcap": "", "cm-lost-rep.pcap": "cm-slow", "cm-lost-rep.at-b.pcap": "cm-retransmit cm-slow",
-	"cm-lost-rtu.pcap": "cm-retransmit", "cm-lost-rtu.at-b.pcap": "cm-retransmit cm-slow", "cm-lost-rtu-early-dreq.pcap": "", "cm-lost-rtu-early-dreq.at-b.pcap": "",
+	"cm-lost-dreq.pcap": "cm-retransmit", "cm-lost-dreq.at-b.pcap": "", "cm-lost-rep.pcap": "cm-slow", "cm-lost-rep.at-b.pcap": "cm-retransmit",
+	"cm-lost-rtu.pcap": "cm-retransmit", "cm-lost-rtu.at-b.pcap": "cm-retransmit", "cm-lost-rtu-early-dreq.pcap": "", "cm-lost-rtu-early-dreq.at-b.pcap": "",
 	"cm-no-listener.pcap": "cm-reject-loop", "cm-reject-then-accept.pcap": "cm-reject-loop", "cm-sidr-no-listener.pcap": "cm-rejected",
-	"cm-slow-accept.pcap": "cm-retransmit cm-slow", "cm-stale-connected.pcap": "cm-stale-connection",
+	"cm-slow-accept.pcap": "cm-slow", "cm-stale-connected.pcap": "cm-stale-connection",
 	"cm-rping-any.at-b.pcap": "", "cm-rping-any.sll1.pcap": "", "cm-rping-ipv4.pcap": "", "cm-rping-ipv6.pcap": "", "cm-rping-snap128.pcap": "",
 	"cm-rping-vlan.pcap": "", "cm-sequential-5.pcap": "", "cm-sidr.pcap": "", "cm-ucmatose-100.pcap": "", "nvme-connect.pcap": "",
 
 	"data-mtu-write.pcap": "path-mtu", "data-lossy.pcap.gz": "rc-loss", "data-rnr-no-retry.pcap": "rc-retries",
 	"nvme-unknown-subsystem.pcap": "ulp-refused", "iser-acl-refused.pcap": "ulp-refused", "nfs-export-refused.pcap": "ulp-refused",
+
+	"peer-reboots.pcap.gz": "cm-rejected peer-silent", "rds-both-dial.at-b.pcap": "cm-retransmit", "srp-healthy.pcap": "",
+
+	"softib-healthy.at-2.pcap.gz": "", "softib-healthy-gateway.at-2.pcap.gz": "", "softib-lid-swap-with-sm.at-3.pcap.gz": "",
+	"softib-lid-stale-sa-db-late.at-2.pcap.gz": "lid-stale", "softib-lid-stale-unowned.at-2.pcap.gz": "lid-stale neighbour-unanswered",
+	"softib-cm-stale-path-reassigned.at-2.pcap.gz": "lid-stale", "softib-sm-killed.at-4.pcap.gz": "sm-absent",
+	"softib-sm-hung.at-4.pcap.gz": "sa-stalled", "softib-rmpp-lost-last-ack.at-2.pcap.gz": "rmpp-retransmit",
 
 	"rmpp-1seg.pcap": "", "rmpp-5seg.pcap": "", "rmpp-100k.pcap": "", "rmpp-two-sided.pcap": "", "rmpp-snap128.pcap": "", "rmpp-user-small-window.pcap": "",
 	"rmpp-ack-storm.pcap": "rmpp-ack-storm", "rmpp-bad-ack-past-end.pcap": "rmpp-aborted rmpp-bad-ack", "rmpp-bad-first-flag.pcap": "rmpp-aborted rmpp-bad-first",
@@ -81,7 +88,7 @@ var verdicts = map[string]string{
 	"ib-healthy.pcap.gz": "", "ib-healthy-client.pcap.gz": "", "ib-healthy-lmc2.pcap.gz": "", "ib-healthy-restart.pcap.gz": "", "ib-lid-change.pcap.gz": "",
 	"ib-reused-lid.pcap.gz": "", "ib-link-flap.pcap.gz": "", "ib-handover.pcap.gz": "", "ib-stale-lid.pcap.gz": "lid-stale", "ib-stale-sa-answer.pcap.gz": "lid-stale",
 	"ib-duplicate-lid.pcap.gz": "lid-duplicate lid-stale", "ib-subnet-merge.pcap.gz": "lid-duplicate sm-conflict", "ib-failover.pcap.gz": "peer-silent",
-	"ib-lossy-link.pcap.gz": "mad-retry mad-unanswered peer-silent", constructedSample: "cm-rejected lid-stale",
+	"ib-lossy-link.pcap.gz": "mad-retry mad-unanswered peer-silent sweep-slow", constructedSample: "lid-stale",
 }
 
 func TestSamplesGetTheirVerdicts(t *testing.T) {

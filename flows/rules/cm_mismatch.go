@@ -10,10 +10,9 @@ import (
 var cmMismatch = &check.Rule{
 	Name:     "cm-mismatch",
 	Severity: flow.Warning,
-	Summary:  "The REP grants more than the REQ allows.",
+	Summary:  "The REP takes more RDMA reads in flight than the REQ allows.",
 	Explanation: "A server whose initiator depth exceeds the client's responder resources may have more RDMA reads in flight than the " +
-		"client can serve, which breaks the connection under load. A server that only offers more responder resources than were asked " +
-		"for does no harm, and some do so always; that is a note.",
+		"client can serve, which breaks the connection under load. Spare responder resources do no harm, and Linux's SRP target always has them.",
 	Advice:   "Make the server accept with no more than the values of the connect request event.",
 	Kinds:    []flow.Kind{flow.CM},
 	Ordinary: true,
@@ -23,15 +22,10 @@ var cmMismatch = &check.Rule{
 
 func cmMismatchHit(c *check.Case) *check.Hit {
 	conn := c.Connection
-	tooDeep := conn.Reply.InitiatorDepth > conn.Request.ResponderResources
-	if !tooDeep && conn.Reply.ResponderResources <= conn.Request.InitiatorDepth || !conn.REQ.Seen() || conn.Request.Cut {
+	if conn.Reply.InitiatorDepth <= conn.Request.ResponderResources || !conn.REQ.Seen() || conn.Request.Cut {
 		return nil
 	}
-	h := &check.Hit{Subject: perService(c, fmt.Sprint(tooDeep)), At: conn.REP}
-	if !tooDeep {
-		h.Severity = flow.Note
-	}
-	return h
+	return &check.Hit{Subject: perService(c, ""), At: conn.REP}
 }
 
 func cmMismatchWords(g *check.Group) check.Text {
@@ -40,8 +34,8 @@ func cmMismatchWords(g *check.Group) check.Text {
 	row := func(reads string, allowed, granted uint8, inREQ, inREP string) []string {
 		return []string{reads, fmt.Sprint(inREQ, " ", allowed), fmt.Sprint(inREP, " ", granted) + when(granted > allowed, " (more)")}
 	}
-	w := check.Text{
-		Title: dialled(c),
+	return check.Text{
+		Title: dialledByAll(g),
 		Seen:  sentences(fmt.Sprintf("The REP (%s) grants more RDMA reads in flight than the REQ (%s) allows.", cite(conn.REP), cite(conn.REQ)), others(g, "connection")),
 		Table: &flow.Table{Columns: []string{"READS BY", "REQ", "REP"}, Rows: [][]string{
 			row("server", conn.Request.ResponderResources, conn.Reply.InitiatorDepth, "responder resources", "initiator depth"),
@@ -50,8 +44,4 @@ func cmMismatchWords(g *check.Group) check.Text {
 		Means: fmt.Sprintf("%s may send more reads at once than %s can serve. That draws an \"invalid request\" NAK, which ends the connection.", server, client),
 		Next:  fmt.Sprintf("Lower the initiator depth on %s to %d, or raise the responder resources on %s.", server, conn.Request.ResponderResources, client),
 	}
-	if g.Severity == flow.Note {
-		w.Means, w.Next = server+" reserves more than "+client+" will use, which does no harm.", "Nothing needs doing."
-	}
-	return w
 }

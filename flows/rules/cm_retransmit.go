@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/check"
@@ -13,23 +14,37 @@ var cmRetransmit = &check.Rule{
 	Name:     "cm-retransmit",
 	Severity: flow.Warning,
 	Summary:  "A CM message is repeated with the same comm ID.",
-	Explanation: "Its sender heard no answer within the CM timeout, which is about 4 s with RDMA-CM. Either the message or its answer " +
-		"was lost, or the receiving application was slow. The copies that a capture makes are not counted.",
+	Explanation: "Its sender heard no answer within the CM timeout, which is about 4 s with RDMA-CM, so the message or its answer " +
+		"was lost. Repeats that only waited for a slow application are cm-slow, and the copies that a capture makes are not counted.",
 	Advice:   "Look for packet loss between the two hosts; `madcap compare` on captures from both ends shows the direction.",
 	Kinds:    connections,
-	Flow:     cmRetransmitHit,
+	Flow:     repeatedMessage,
+	Causes:   delayCauses,
 	Describe: cmRetransmitWords,
 }
 
-func cmRetransmitHit(c *check.Case) *check.Hit {
-	repeats := c.Connection.Repeats
+// lostMessages returns the repeats that a slow application does not explain.
+func lostMessages(c *check.Case) []flow.Repeat {
+	return slices.DeleteFunc(slices.Clone(c.Connection.Repeats), func(r flow.Repeat) bool {
+		return r.Message == decode.AttrMRA || cmDelay(c, r.Message, r.By).heldUp() && r.First.Seen() && awaitsAnswer(r.Message)
+	})
+}
+
+func awaitsAnswer(message decode.Attribute) bool {
+	return message == decode.AttrREQ || message == decode.AttrREP || message == decode.AttrDREQ
+}
+
+func repeatedMessage(c *check.Case) *check.Hit {
+	repeats := lostMessages(c)
 	if len(repeats) == 0 {
 		return nil
 	}
-	h := &check.Hit{Subject: between(c, 0), At: repeats[0].Last, Count: c.Retransmissions}
-	h.At.Frame = repeats[0].Frames[0]
+	first := repeats[0]
+	h := &check.Hit{Subject: between(c, 0), At: first.Last, Symptom: check.Delay, Side: first.By, Until: first.Last, Detail: cmDelay(c, first.Message, first.By)}
+	h.At.Frame = first.Frames[0]
 	for _, r := range repeats {
 		h.Frames = append(h.Frames, r.Frames...)
+		h.Count += r.Count
 		if r.First.Seen() {
 			h.Cost = max(h.Cost, r.Last.At-r.First.At)
 		}
@@ -40,23 +55,14 @@ func cmRetransmitHit(c *check.Case) *check.Hit {
 func cmRetransmitWords(g *check.Group) check.Text {
 	c := firstCase(g)
 	var repeated []string
-	for _, r := range c.Connection.Repeats {
+	for _, r := range lostMessages(c) {
 		repeated = append(repeated, fmt.Sprintf("%s sent its %s %s.", who(c, r.By), cmMessage(r.Message), tries(r.Retries)))
 	}
-	first := c.Connection.Repeats[0]
-	w := check.Text{
+	means, next := suspicion(g.Suspects)
+	return check.Text{
 		Title: dialled(c),
 		Seen:  sentences(sentences(repeated...), others(g, "connection")),
-		Means: fmt.Sprintf("%s heard no answer in time: its %s, or the answer, was lost.", who(c, first.By), cmMessage(first.Message)),
-		Next:  findLoss(c.Transport),
+		Means: fmt.Sprintf("%s That cost %s%s.", means, text.Duration(g.Cost), when(g.Hits > 1, " in all")),
+		Next:  next,
 	}
-	switch conn := c.Connection; {
-	case conn.MRA.Seen():
-		w.Means = fmt.Sprintf("The MRA (%s) shows that the message had arrived: the application was slow to answer it.", cite(conn.MRA))
-		w.Next = "Find out what keeps that application from accepting connections."
-	case first.Message == decode.AttrREP && conn.RTU.Seen() && conn.RTU.Frame < first.Frames[0]:
-		w.Means = fmt.Sprintf("The RTU (%s) was lost after it passed the capture point.", cite(conn.RTU))
-	}
-	w.Means += fmt.Sprintf(" That cost %s%s.", text.Duration(g.Cost), when(g.Hits > 1, " in all"))
-	return w
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/internal/text"
-	"github.com/madcap/madcap/pcaps"
 )
 
 const (
@@ -23,78 +22,65 @@ var cmSlow = &check.Rule{
 	Severity: flow.Warning,
 	Summary:  "Connecting takes over 1 s, or a DREP comes after the announced timeout.",
 	Explanation: "A healthy connection is made in milliseconds. An MRA shows that the peer's kernel had the message and its " +
-		"application was slow. A delay of one CM timeout points to a lost message, even if the capture shows no repeat.",
+		"application was slow, and a DREP waits for the application too. A delay of one CM timeout points to a lost message, even if " +
+		"the capture shows no repeat; where it shows one that is answered at once, the finding is cm-retransmit.",
 	Advice:   "For a slow application, look at what it does before it accepts. Otherwise look for packet loss.",
 	Kinds:    connections,
 	Ordinary: true,
-	Flow:     cmSlowHit,
+	Flow:     slowConnection,
+	Causes:   delayCauses,
 	Describe: cmSlowWords,
 }
 
-func cmSlowHit(c *check.Case) *check.Hit {
-	if end := connectEnd(c); c.Connection.REQ.Seen() && end.At-c.Connection.REQ.At > slowConnect {
-		return &check.Hit{Subject: perService(c, "connect"), At: c.Connection.REQ, Frames: []pcaps.FrameNumber{c.Connection.MRA.Frame, c.Connection.REP.Frame, end.Frame}, Cost: end.At - c.Connection.REQ.At}
+func slowConnection(c *check.Case) *check.Hit {
+	conn := c.Connection
+	if conn.REQ.Seen() && max(conn.REP.At, conn.RTU.At, conn.MRA.At)-conn.REQ.At > slowConnect {
+		// Blame the longer of the two waits.
+		message, by := decode.AttrREQ, flow.Requester
+		if conn.REP.Seen() && max(conn.RTU.At, conn.MRA.At)-conn.REP.At > conn.REP.At-conn.REQ.At {
+			message, by = decode.AttrREP, flow.Responder
+		}
+		if h := slowAnswer(c, message, by); h != nil {
+			return h
+		}
 	}
-	if conn := c.Connection; conn.DREQ.Seen() && conn.DREP.At-conn.DREQ.At > promptDREP && conn.DREP.At-conn.DREQ.At > disconnectTimeout(c) {
-		return &check.Hit{Subject: perService(c, "disconnect"), At: conn.DREQ, Frames: []pcaps.FrameNumber{conn.DREP.Frame}, Cost: conn.DREP.At - conn.DREQ.At}
+	if wait := conn.DREP.At - conn.DREQ.At; conn.DREQ.Seen() && wait > promptDREP && wait > disconnectTimeout(c) {
+		return slowAnswer(c, decode.AttrDREQ, conn.EndedBy)
 	}
 	return nil
 }
 
-func cmSlowWords(g *check.Group) check.Text {
-	c := firstCase(g)
-	conn := c.Connection
-	w := check.Text{Title: dialled(c), Next: findLoss(c.Transport)}
-	more := sentences(others(g, "connection"), when(g.Hits > 1, "They took %s on average.", text.Duration(g.Cost/time.Duration(g.Hits))))
-	if g.Examples[0].Subject.(subject).text == "disconnect" {
-		w.Seen = sentences(fmt.Sprintf("The DREP (%s) came %s after the DREQ (%s); the timeout is %s.",
-			cite(conn.DREP), elapsed(conn.DREQ, conn.DREP), cite(conn.DREQ), text.Duration(disconnectTimeout(c))), more)
-		w.Means = fmt.Sprintf("A DREQ or DREP was lost, or the application on %s was slow to disconnect.", who(c, conn.EndedBy.Other()))
-		return w
+func slowAnswer(c *check.Case, message decode.Attribute, by flow.Side) *check.Hit {
+	d := cmDelay(c, message, by)
+	if message == decode.AttrREQ && !d.answer.Seen() {
+		d.answer = c.Connection.RTU // the capture lacks the REP
 	}
-	// Blame the longer of the two waits.
-	end := connectEnd(c)
-	from, to, message, slow := conn.REQ, end, "REQ", flow.Responder
-	if conn.REP.Seen() && end.At-conn.REP.At > conn.REP.At-conn.REQ.At {
-		from, message, slow = conn.REP, "REP", flow.Requester
-	} else if conn.REP.Seen() {
-		to = conn.REP
+	if d.Count > 0 && !d.heldUp() || facts(c).Wait.Failed() && !d.answer.Seen() {
+		return nil
 	}
-	waited := fmt.Sprintf("Connecting took %s: the %s (%s) waited %s for its answer (%s).", elapsed(conn.REQ, end), message, cite(from), elapsed(from, to), cite(to))
-	if end == conn.MRA {
-		waited = fmt.Sprintf("The REQ (%s) was still neither accepted nor refused after %s.", cite(conn.REQ), elapsed(conn.REQ, c.Last))
+	end := cmp.Or(d.answer, c.Last)
+	return &check.Hit{
+		Subject: subject{to: facts(c).Parties[by.Other()].Identity(), number: uint64(c.Connection.Request.ServiceID), text: d.message},
+		At:      d.First, Frames: append(framesOf(d.mra, end), d.Frames...), Cost: end.At - d.First.At, Symptom: check.Delay, Side: by, Until: end, Detail: d,
 	}
-	w.Seen = sentences(waited, when(conn.MRA.Seen(), "An MRA (%s) asked for more time.", cite(conn.MRA)), more)
-	timeout := conn.Request.LocalCMTimeout.Duration()
-	switch wait := to.At - from.At; {
-	case conn.MRA.Seen():
-		w.Means = fmt.Sprintf("The kernel on %s had the message, and its application was slow to answer. The network is not at fault.", who(c, slow))
-		w.Next = fmt.Sprintf("Look at what the application on %s does before it accepts.", who(c, slow))
-	case len(conn.Repeats) > 0:
-		w.Means = "A message was lost, and the connection had to wait for its retransmission."
-	case wait > timeout*9/10 && wait < timeout*11/10:
-		w.Means = fmt.Sprintf("The wait matches the CM timeout of %s, so likely a first answer was lost before the capture point and this is its retransmission.", text.Duration(timeout))
-	default:
-		w.Means = fmt.Sprintf("Likely the application on %s was slow to answer.", who(c, slow))
-		w.Unknown = "Whether an earlier answer was lost before the capture point."
-		w.Next = fmt.Sprintf("Look at the load on %s, and capture there.", who(c, slow))
-	}
-	return w
 }
 
-// connectEnd returns the message that ended the wait for a connection, or the MRA that shows it still going on.
-func connectEnd(c *check.Case) pcaps.Mark {
-	switch conn := c.Connection; {
-	case conn.RTU.Seen():
-		return conn.RTU
-	case conn.REP.Seen():
-		return conn.REP
-	case !conn.MRA.Seen() || facts(c).Wait.Failed():
-		return pcaps.Mark{}
-	case conn.Refusal != nil:
-		return conn.Refusal.Mark
-	default:
-		return conn.MRA
+func cmSlowWords(g *check.Group) check.Text {
+	c, d := firstCase(g), g.Examples[0].Detail.(*delay)
+	waited := fmt.Sprintf("The %s (%s) waited %s for its answer (%s).", d.message, cite(d.First), elapsed(d.First, d.answer), cite(d.answer))
+	switch {
+	case !d.answer.Seen():
+		waited = fmt.Sprintf("The %s (%s) was still neither accepted nor refused after %s.", d.message, cite(d.First), elapsed(d.First, c.Last))
+	case d.message == "DREQ":
+		waited = fmt.Sprintf("The DREP (%s) came %s after the DREQ (%s); the timeout is %s.", cite(d.answer), elapsed(d.First, d.answer), cite(d.First), text.Duration(disconnectTimeout(c)))
+	}
+	means, next := suspicion(g.Suspects)
+	return check.Text{
+		Title: dialledByAll(g),
+		Seen: sentences(waited, when(d.Count > 0, "It was sent %d times meanwhile.", d.Count+1), when(d.mra.Seen(), "An MRA (%s) asked for more time.", cite(d.mra)),
+			others(g, "connection"), when(g.Hits > 1, "They waited %s in all.", text.Duration(g.Cost))),
+		Means: means,
+		Next:  next,
 	}
 }
 

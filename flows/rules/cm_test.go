@@ -72,12 +72,12 @@ func TestRefusals(t *testing.T) {
 			n.Wait(cmTimeout)
 			c.Reply.LocalID++
 			c.Establish().Close(n.server)
-		}, "cm-slow warning 1, cm-retransmit warning 1", nil},
+		}, "cm-slow warning 1", nil},
 		{"three clients are refused once each", func(n net) {
 			for _, ip := range []string{"192.0.2.3", "192.0.2.4", "192.0.2.5"} {
 				net{n.Capture, n.RoCE(ip), n.server}.refuse(1, 0, 8)
 			}
-		}, "cm-rejected error 1, cm-rejected error 1, cm-rejected error 1", nil},
+		}, "cm-rejected error 3", says("3 clients -> 192.0.2.2")},
 		{"a retransmission is not a new attempt", func(n net) {
 			c := n.dial()
 			n.repeat(3, cmTimeout, func() pcaps.FrameNumber { c.REQ(); return c.REJ(8) })
@@ -88,7 +88,7 @@ func TestRefusals(t *testing.T) {
 			c.REJ(8)
 			n.Wait(cmTimeout)
 			c.Establish()
-		}, "cm-slow warning 1, cm-retransmit warning 1", nil},
+		}, "cm-retransmit warning 1", nil},
 		{"a refused REP", func(n net) {
 			c := n.dial()
 			c.REQ()
@@ -210,14 +210,14 @@ func TestRace(t *testing.T) {
 func TestSilences(t *testing.T) {
 	tell(t, roce, []story{
 		{"one retry proves nothing", func(n net) { n.repeat(2, cmTimeout, n.dial().REQ) }, "cm-retransmit warning 1", nil},
-		{"a dead path", func(n net) { n.repeat(16, cmTimeout, n.dial().REQ) }, "cm-unanswered error 1", says("path is likely dead", "saw UNREACHABLE, status -110")},
+		{"a dead path", func(n net) { n.repeat(16, cmTimeout, n.dial().REQ) }, "cm-unanswered error 1", says("192.0.2.2 is down", "saw UNREACHABLE, status -110")},
 		{"giving up is no answer", func(n net) { c := n.dial(); n.repeat(3, cmTimeout, c.REQ); c.Withdraw() }, "cm-unanswered error 1", says("gave up")},
 		{"answered on the fourth try", func(n net) {
 			c := n.dial()
 			n.repeat(4, cmTimeout, c.REQ)
 			c.REP()
 			c.RTU()
-		}, "cm-slow warning 1, cm-retransmit warning 3", nil},
+		}, "cm-retransmit warning 3", nil},
 		{"a full backlog", func(n net) {
 			other, ignored := n.RoCE("192.0.2.3"), []*scenario.Attempt{n.dial(), n.dial(), n.dial()}
 			for range 3 {
@@ -228,7 +228,7 @@ func TestSilences(t *testing.T) {
 				other.Dial(n.server, 7471).Establish()
 				n.Wait(cmTimeout)
 			}
-		}, "cm-unanswered error 3", says("answered other requests", "backlog is full")},
+		}, "cm-unanswered error 3", says("answered other requests", "listen backlog on 192.0.2.2 is full")},
 		{"a backlog that lets one through at once", func(n net) {
 			ignored := []*scenario.Attempt{n.dial(), n.dial(), n.dial()}
 			send := func() pcaps.FrameNumber { ignored[0].REQ(); ignored[1].REQ(); return ignored[2].REQ() }
@@ -288,7 +288,7 @@ func TestSilences(t *testing.T) {
 				c.REP()
 				c.RTU()
 			}
-		}, "cm-slow warning 3, cm-retransmit warning 6", nil},
+		}, "cm-retransmit warning 6", nil},
 		{"a slow application", func(n net) {
 			c := n.dial()
 			n.repeat(2, cmTimeout, c.REQ)
@@ -296,12 +296,12 @@ func TestSilences(t *testing.T) {
 			n.Wait(20 * time.Second)
 			c.REP()
 			c.RTU()
-		}, "cm-slow warning 1, cm-retransmit warning 1", says("application was slow")},
+		}, "cm-slow warning 1", says("application on 192.0.2.2 was slow")},
 		{"an application that has not answered yet", func(n net) {
 			c := n.dial()
 			n.repeat(2, cmTimeout, c.REQ)
 			c.MRA(n.server)
-		}, "cm-slow warning 1, cm-retransmit warning 1", says("still neither accepted nor refused")},
+		}, "cm-slow warning 1", says("still neither accepted nor refused")},
 		{"an application that is stuck, while its kernel answers each REQ with an MRA", func(n net) {
 			c := n.dial()
 			c.REQ()
@@ -401,7 +401,7 @@ func TestSequenceAndMismatch(t *testing.T) {
 			c := n.dial()
 			c.Request.InitiatorDepth, c.Reply.ResponderResources = 0, 4
 			c.Establish()
-		}, "cm-mismatch note 1", nil},
+		}, "", nil},
 	})
 }
 

@@ -8,65 +8,113 @@ import (
 	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/internal/text"
-	"github.com/madcap/madcap/pcaps"
 )
 
 var cmUnanswered = &check.Rule{
 	Name:     "cm-unanswered",
 	Severity: flow.Error,
-	Summary:  "A REQ, REP or DREQ is repeated twice or more and never answered.",
-	Explanation: "The finding says whether the peer was heard meanwhile. If it was not, the path is dead or the host is down. If it " +
-		"answered others, it is ignoring these REQs, as Linux does when the listen backlog is full. When the retries run out, after " +
+	Summary:  "A REQ, REP or DREQ is sent 3 or more times and never answered.",
+	Explanation: "Attempts that the application withdraws after a second or more, with nothing heard, count as tries of one request. The " +
+		"finding names the causes that the capture leaves open, and those that it rules out. When the retries run out, after " +
 		"about 100 s with RDMA-CM, the application sees UNREACHABLE, status -110.",
-	Advice:   "For a dead path, check the link, the address, firewalls and the RoCE version. For a full backlog, look at the server.",
-	Replaces: []string{"cm-retransmit"},
+	Advice:   "Follow the finding's next step, which tells the open causes apart.",
+	Replaces: []string{"cm-retransmit", "cm-rejected"},
 	Kinds:    connections,
-	Flow:     cmUnansweredHit,
+	Series:   withdrawals,
+	Flow:     unansweredMessage,
+	Causes:   silenceCauses,
 	Describe: cmUnansweredWords,
 }
 
-func cmUnansweredHit(c *check.Case) *check.Hit {
-	if !facts(c).Wait.Failed() {
+// withdrawals gathers the attempts of one requester that it gave up with no answer. Each send scores.
+var withdrawals = &check.Series{
+	Proof: seriesProof,
+	Place: func(c *check.Case) check.Place {
+		if !gaveUpWaiting(c) {
+			return check.Place{}
+		}
+		return check.Place{Key: facts(c).Dial(), At: c.Last, Score: 1 + facts(c).Wait.Count}
+	},
+	Follow: func(c *check.Case, runs check.Runs) {
+		if rep := c.Connection.REP; rep.Seen() {
+			if run := runs.Find(facts(c).Dial(), rep); run != nil && rep.Frame > run.Last.Frame {
+				runs.End(run)
+			}
+		}
+	},
+}
+
+func gaveUpWaiting(c *check.Case) bool {
+	w := &facts(c).Wait
+	return c.Outcome == flow.Abandoned && w.First.Seen() && !c.Connection.MRA.Seen() && c.Last.At-w.First.At >= time.Second
+}
+
+// silenceHit is the hit of a flow whose wait was in vain.
+func silenceHit(c *check.Case, about any) *check.Hit {
+	w := &facts(c).Wait
+	h := &check.Hit{Subject: about, At: w.First, Frames: w.Frames, Symptom: check.Silence, Side: w.By, Until: w.Last}
+	if !h.At.Seen() {
+		h.At = c.First
+	}
+	if c.Outcome == flow.Abandoned {
+		h.Until = c.Last
+	}
+	return h
+}
+
+func unansweredMessage(c *check.Case) *check.Hit {
+	f := facts(c)
+	if !f.Wait.Failed() && !c.Run(withdrawals).Proven() {
 		return nil
 	}
-	return &check.Hit{
-		Subject: perService(c, cmMessage(facts(c).Wait.Message)), At: facts(c).Wait.First, Frames: facts(c).Wait.Frames,
-		Evidence: []pcaps.FrameNumber{facts(c).Wait.PeerHeard.Frame, facts(c).Wait.PeerAnswered.Frame},
-	}
+	// Whoever stays silent has one problem, however many wait for it.
+	about := subject{to: f.Parties[f.Wait.By.Other()].Identity(), number: uint64(c.Connection.Request.ServiceID), text: cmMessage(f.Wait.Message) + routedName(f)}
+	return silenceHit(c, about)
 }
 
 func cmUnansweredWords(g *check.Group) check.Text {
 	c := firstCase(g)
-	wait, conn := &facts(c).Wait, c.Connection
-	sender, peer, message := who(c, wait.By), who(c, wait.By.Other()), cmMessage(wait.Message)
-	w := check.Text{Title: dialled(c), Next: findLoss(c.Transport)}
-	var meanwhile string
-	switch opening := wait.Message == decode.AttrREQ || wait.Message == decode.AttrSIDRREQ; {
-	case opening && conn.MRA.Seen():
-		meanwhile = fmt.Sprintf("%s had acknowledged it with an MRA (%s).", peer, cite(conn.MRA))
-		w.Means, w.Next = "The request arrived, but the application on "+peer+" never accepted or refused it.", "Look at what that application is stuck on."
-	case opening && wait.PeerAnswered.Frame > wait.First.Frame:
-		meanwhile = fmt.Sprintf("Meanwhile %s answered other requests, such as the later one at %s.", peer, cite(wait.PeerAnswered))
-		w.Means = peer + " is alive and ignores this request, likely because its listen backlog is full: Linux then drops a REQ without a word."
-		w.Next = "On " + peer + " check that the service accepts connections promptly, and raise its backlog (net.rdma_ucm.max_backlog caps it)."
-	case opening && wait.PeerHeard.Frame > wait.First.Frame:
-		meanwhile = fmt.Sprintf("Meanwhile %s sent other packets (%s).", peer, cite(wait.PeerHeard))
-		w.Means = peer + " is alive. Either its listen backlog is full, or the request or its answer is dropped on the way."
-	case wait.PeerHeard.Frame > wait.First.Frame:
-		meanwhile = fmt.Sprintf("Meanwhile %s sent other packets (%s).", peer, cite(wait.PeerHeard))
-		w.Means = fmt.Sprintf("%s is alive, so the %s or its answer is dropped on the way, or the application there does not react.", peer, message)
-	case wait.PeerHeard.Seen():
-		meanwhile = fmt.Sprintf("%s was last heard at %s.", peer, cite(wait.PeerHeard))
-		w.Means = fmt.Sprintf("%s has gone down, or the path to it has failed.", peer)
-	default:
-		meanwhile = fmt.Sprintf("Nothing at all came from %s.", peer)
-		w.Means = fmt.Sprintf("The path is likely dead: %s is down, has no RDMA device on that address, or packets are dropped on the way.", peer)
-		w.Unknown = "Whether the request arrives. A full listen backlog looks the same from here."
+	v := victimOf(g.Examples[0], g.Capture)
+	wait := v.wait()
+	sent := tries(wait.Retries)
+	if wait.Acknowledged.Seen() {
+		sent = fmt.Sprintf("%d times in %s (%s)", wait.Count+1, elapsed(wait.First, wait.Last), citeAll(sends(wait.Retries)...))
 	}
-	w.Seen = sentences(fmt.Sprintf("%s sent its %s %s and got no answer.", sender, message, tries(wait.Retries)), gaveUp(c), meanwhile,
-		when(c.Outcome == flow.Abandoned, "It gave up after %s (%s).", elapsed(wait.First, c.Last), cite(c.Last)), others(g, "attempt"))
-	w.Means = sentences(w.Means, applicationSaw(c))
-	return w
+	means, next := suspicion(g.Suspects)
+	return check.Text{
+		Title: dialledByAll(g),
+		Seen: sentences(fmt.Sprintf("%s sent its %s %s and got no answer.", v.sender(), cmMessage(wait.Message), sent), gaveUp(c), signsOfLife(v),
+			when(c.Outcome == flow.Abandoned, "The application gave up after %s (%s).", elapsed(wait.First, c.Last), cite(c.Last)), others(g, "attempt")),
+		Means:    sentences(means, applicationSaw(c)),
+		Next:     next,
+		Evidence: framesOf(wait.PeerHeard, wait.PeerAnswered),
+	}
+}
+
+// signsOfLife says what was heard from a peer that did not answer.
+func signsOfLife(v victim) string {
+	wait := v.wait()
+	switch other, heard := v.answeredOthers(), v.heardMeanwhile(); {
+	case v.routed():
+		return ""
+	case wait.Acknowledged.Seen():
+		return fmt.Sprintf("%s had acknowledged it with an MRA (%s).", v.peer(), cite(wait.Acknowledged))
+	case other.Seen():
+		return fmt.Sprintf("Meanwhile %s answered other requests, such as the later one at %s.", v.peer(), cite(other))
+	case heard.Seen():
+		return fmt.Sprintf("Meanwhile %s sent other packets (%s).", v.peer(), cite(heard))
+	}
+	var again string
+	if wait.Silence != nil && wait.Silence.Back.Seen() {
+		again = fmt.Sprintf("%s (%s)", seconds(wait.Silence.Back), cite(wait.Silence.Back))
+	}
+	switch {
+	case wait.PeerHeard.Seen():
+		return fmt.Sprintf("%s was last heard at %s%s.", v.peer(), cite(wait.PeerHeard), when(again != "", ", and again at %s", again))
+	case again != "":
+		return fmt.Sprintf("%s was first heard at %s.", v.peer(), again)
+	}
+	return fmt.Sprintf("No RDMA packet came from %s.", v.peer())
 }
 
 // applicationSaw says what a CM message that got no answer cost, as the logs would show it.
@@ -82,5 +130,5 @@ func applicationSaw(c *check.Case) string {
 	case allowed > 0 && wait.Count >= allowed:
 		return fmt.Sprintf("After about %s the application saw %s.", text.Duration(waited+waited/time.Duration(wait.Count)), event)
 	}
-	return fmt.Sprintf("It has cost %s so far; when the retries run out the application sees %s.", text.Duration(waited), event)
+	return fmt.Sprintf("It had cost %s by the last try; when the retries run out the application sees %s.", text.Duration(waited), event)
 }

@@ -57,7 +57,7 @@ func slowForGroupTest(v victim) check.Verdict {
 }
 
 func slowForGroupWords(v victim) (claim, next string) {
-	return "the link of " + v.sender() + " is too slow for the group", "Mend the link, or lower the group's rate in partitions.conf (rate=)."
+	return "the link of " + v.sender() + " is too slow for the group", "Mend the link, or lower the group's rate in partitions.conf (rate=). OpenSM logs ERR 1B12."
 }
 
 func smallForGroupTest(v victim) check.Verdict {
@@ -73,5 +73,5 @@ func smallForGroupTest(v victim) check.Verdict {
 }
 
 func smallForGroupWords(v victim) (claim, next string) {
-	return "the MTU of " + v.sender() + " is too small for the group", "Lower the group's MTU in partitions.conf (mtu=)."
+	return "the MTU of " + v.sender() + " is too small for the group", "Lower the group's MTU in partitions.conf (mtu=). OpenSM logs ERR 1B12."
 }

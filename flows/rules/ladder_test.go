@@ -69,6 +69,7 @@ func tell(t *testing.T, fresh func() net, stories []story) {
 			for _, f := range analyze(n.Capture).Findings() {
 				got = append(got, fmt.Sprint(f.Rule, " ", f.Severity, " ", f.Count))
 				fmt.Fprintln(&words, f.Frames, f.Title, "|", f.Seen, f.Table, f.Means, f.Unknown, f.Next)
+				fmt.Fprintln(&words, f.RuledOut)
 				if f.Title == "" || f.Seen == "" || f.Means == "" || f.Next == "" {
 					t.Errorf("%s does not explain itself", f.Rule)
 				}

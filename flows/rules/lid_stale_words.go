@@ -23,6 +23,9 @@ func staleWords(g *check.Group) check.Text {
 		StaleLID: s, group: g, uses: uses, sender: nameIn(g.Capture, s.Sender), port: portName(s.Port),
 		span: fmt.Sprintf("from %s (%s) to %s", seconds(s.Uses.First), cite(s.Uses.First), seconds(lastStaleUse(g, uses))),
 	}
+	if g.Count == 1 {
+		story.span = fmt.Sprintf("at %s (%s)", seconds(s.Uses.First), cite(s.Uses.First))
+	}
 	story.senders = story.sender + andOthers(staleSenders(g, uses)-1)
 	story.back = s.Port != nil && !slices.ContainsFunc(uses, func(use *fact.StaleLID) bool { return view(g.Capture).Holder(use.LID) != use.Port })
 	var w check.Text
@@ -126,7 +129,7 @@ func (s *staleStory) senderWords() check.Text {
 		Next:     fmt.Sprintf(staleCures[s.Traffic], s.sender) + " To keep LIDs from moving, keep the subnet manager's guid2lid cache.",
 		Evidence: framesOf(refused),
 	}
-	fate, past := "vanish", "vanished"
+	fate, past := "do not reach "+s.port, "did not reach "+s.port
 	if s.Holder != nil || refused.Seen() {
 		heir := cmp.Or(when(s.Holder != nil, "%s", portName(s.Holder)), "the LID's new owner")
 		fate, past = "reach "+heir+" instead", "reached "+heir+" instead"
@@ -166,7 +169,7 @@ func whyStale(s *fact.StaleLID, sender string) (means, seen string) {
 	at := cite(s.Reregistration.Mark)
 	switch s.Reregistration.Kind {
 	case fact.SetWithoutReregister:
-		return keeps + ", and the subnet manager did not tell it: OpenSM runs with no_clients_rereg.", fmt.Sprintf("The Set(PortInfo) to %s (%s) had no ClientReregister.", sender, at)
+		return keeps + ", and the subnet manager did not tell it. OpenSM does so only in its first sweep, and not with no_clients_rereg.", fmt.Sprintf("The Set(PortInfo) to %s (%s) had no ClientReregister.", sender, at)
 	case fact.CannotReregister:
 		return keeps + ", which this adapter cannot do.", fmt.Sprintf("The PortInfo of %s (%s) lacks the ClientReregister capability.", sender, at)
 	case fact.SetUnanswered:
@@ -174,7 +177,7 @@ func whyStale(s *fact.StaleLID, sender string) (means, seen string) {
 	case fact.NoSetArrived:
 		return keeps + ". The Set that says so was lost, or was never sent, as with OpenSM's no_clients_rereg.", fmt.Sprintf("%s was swept (%s), but no Set(PortInfo) to it follows.", sender, at)
 	case fact.Reregistered:
-		return "A connection that was up kept the old LID until it failed, although the port was told to reregister.", fmt.Sprintf("%s was told to reregister at %s.", sender, at)
+		return "Reregistering renews IPoIB's paths, but a connection that is up keeps the old LID until it fails.", fmt.Sprintf("%s was told to reregister at %s.", sender, at)
 	}
 	return keeps + ", which a subnet manager does when it starts, unless that is turned off or the Set is lost.", ""
 }

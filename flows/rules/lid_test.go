@@ -49,7 +49,7 @@ func TestStaleLIDAtAHost(t *testing.T) {
 	}
 	tell(t, infiniBand, []story{
 		{"IPoIB goes on to the old LID", func(n net) { old := n.moveServer(); n.Wait(2 * time.Second); sendIP(n, old) },
-			"lid-stale error 3, " + moved, says("still sends to LID 4", "moved to LID 9", "3 packets", "No port seen holds LID 4", "does not show")},
+			"lid-stale error 3, " + moved, says("still sends to LID 4", "moved to LID 9", "3 packets", "No port seen holds LID 4", "between 0.000 s (#3) and 60.000 s (#4)")},
 		{"even after a new path", func(n net) { old := n.moveServer(); n.resolve(n.server); n.Wait(2 * time.Second); sendIP(n, old) },
 			"lid-stale error 3, " + moved, says("The SA gave", "#6")},
 		{"it follows the move", func(n net) { n.moveServer(); n.Wait(2 * time.Second); sendIP(n, n.server) }, moved, nil},
@@ -90,12 +90,12 @@ func TestStaleLIDAtAHost(t *testing.T) {
 			old, heir := n.moveServer(), n.Port(4, 0x99)
 			n.Wait(2 * time.Second)
 			misdirect(n.client.Dial(old, 7471), heir)
-		}, "lid-stale error 1, cm-rejected error 1, " + moved, says("The cause is a stale LID", "reached GUID 0x0000000000000099 (LID 4)", "refused with reason 12")},
+		}, "lid-stale error 1, " + moved, says("reach GUID 0x0000000000000099 instead", "Its REQ was refused")},
 		{"only the refusal shows the move", func(n net) {
 			n.resolve(n.server)
 			n.Wait(time.Minute)
 			misdirect(n.dial(), n.Port(4, 0x99))
-		}, "lid-stale error 1, cm-rejected error 1", says("The cause is a stale LID")},
+		}, "lid-stale error 1", says("Its REQ was refused")},
 		{"reason 12 from the right port", func(n net) { n.resolve(n.server); misdirect(n.dial(), n.server) }, "cm-rejected error 1", says("P_Key")},
 		{"an unanswered REQ", func(n net) {
 			old := n.moveServer()

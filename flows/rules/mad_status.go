@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/check"
@@ -14,21 +15,47 @@ var madStatus = &check.Rule{
 	Name:     "mad-status",
 	Severity: flow.Warning,
 	Summary:  "An answer carries an error status.",
-	Explanation: "The everyday ones are notes: no records, unsupported attribute, a redirect, and a refusal to leave a group or to join " +
-		"one that nobody has created. Any other refused multicast join is a warning that names the group, the port and what it asked " +
-		"for, since it is the usual reason why IPoIB stays down.",
+	Explanation: "The everyday ones are notes: no records but for a path, unsupported attribute, a redirect, and a refusal to leave a group or to join " +
+		"one that nobody has created. Any other refused multicast join is a warning that names the group, the port and the reason, " +
+		"since it is the usual cause of an IPoIB interface that stays down. Four or more different refusals of one requester are one finding.",
 	Advice:   "Read the status. For the SA, the subnet manager's log gives the details.",
 	Kinds:    exchanges,
-	Flow:     madStatusHit,
+	Series:   variedRefusals,
+	Flow:     errorStatus,
+	Causes:   slices.Concat(joinCauses, pathCauses),
 	Describe: madStatusWords,
 }
 
-func madStatusHit(c *check.Case) *check.Hit {
+// variedRefusals gathers one requester's refusals, the everyday ones apart. Each new kind scores.
+var variedRefusals = &check.Series{Proof: 4, Place: func(c *check.Case) check.Place {
+	f := facts(c)
+	if !isRefused(c) || lacksPath(c) || isJoin(c) && isBroadcastGroup(f.Join.Asked.MGID) {
+		return check.Place{}
+	}
+	p := check.Place{Key: subject{from: f.Parties[flow.Requester].Identity(), text: fmt.Sprint(everydayStatus(c))}, At: c.Exchange.Answer}
+	if f.NewRefusal {
+		p.Score = 1
+	}
+	return p
+}}
+
+// isRefused leaves out a port that is told to go Active and is so already, which OpenSM takes as no error.
+func isRefused(c *check.Case) bool {
+	return c.Outcome == flow.ErrorStatus && (!facts(c).Activates || c.Exchange.Status != decode.StatusBadValue)
+}
+
+func errorStatus(c *check.Case) *check.Hit {
 	e := c.Exchange
-	if c.Outcome != flow.ErrorStatus {
+	if !isRefused(c) {
 		return nil
 	}
-	h := &check.Hit{Subject: subject{number: uint64(e.Status), text: e.Name() + e.Subject}, At: e.Answer}
+	h := &check.Hit{Subject: subject{number: uint64(e.Status), text: e.Name() + e.Subject}, At: e.Answer, Symptom: check.Refusal, Until: e.Answer}
+	if lacksPath(c) {
+		h.Subject = subject{from: facts(c).Parties[flow.Requester].Identity(), text: "no path"}
+	}
+	if run := c.Run(variedRefusals); run.Proven() {
+		h.Subject = run
+	}
 	if everydayStatus(c) {
 		h.Severity = flow.Note
 	}
@@ -36,6 +63,9 @@ func madStatusHit(c *check.Case) *check.Hit {
 }
 
 func madStatusWords(g *check.Group) check.Text {
+	if run, ok := g.Subject.(*check.Run); ok {
+		return variedRefusalWords(g, run)
+	}
 	c := firstCase(g)
 	e, responder := c.Exchange, who(c, flow.Responder)
 	status := e.Status.Describe(e.Class)
@@ -49,8 +79,10 @@ func madStatusWords(g *check.Group) check.Text {
 		Next:  "Look at the request with `madcap show`" + when(e.Class == decode.ClassSA, ", and read the subnet manager's log") + ".",
 	}
 	switch {
-	case facts(c).Join != nil && e.Method == decode.MethodSet:
-		joinWords(&w, c)
+	case isJoin(c):
+		joinWords(&w, c, g.Suspects)
+	case lacksPath(c):
+		missingPathWords(&w, g)
 	case g.Severity == flow.Note:
 		w.Means, w.Next = "This is an everyday answer: the responder does not have what was asked for.", "Nothing needs doing, unless the requester depends on it."
 	case e.Status&decode.StatusBusy != 0 || e.Class == decode.ClassSA && e.Status == decode.StatusSANoResources:
@@ -59,9 +91,29 @@ func madStatusWords(g *check.Group) check.Text {
 	return w
 }
 
+func variedRefusalWords(g *check.Group, run *check.Run) check.Text {
+	requester := who(firstCase(g), flow.Requester)
+	w := check.Text{
+		Title: fmt.Sprintf("%s had %d different requests refused", requester, run.Score),
+		Seen:  fmt.Sprintf("%s of it were refused within %s.", text.Count(g.Count, "request"), elapsed(g.Examples[0].At, g.Last.At)),
+		Table: g.Table(func(h *check.Hit) []string {
+			e := h.Case.Exchange
+			return []string{cite(h.At), e.Name(), e.Status.Describe(e.Class)}
+		}, "FRAME", "REQUEST", "STATUS"),
+		Means: "So many kinds point at the requester: likely a test or scanning tool, or a program that builds its requests wrongly.",
+		Next:  "Find the program on " + requester + " that sends them. `madcap flows --rule mad-status` lists them all.",
+	}
+	if g.Severity == flow.Note {
+		w.Means, w.Next = "These are everyday answers: the responders do not have what was asked for.", "Nothing needs doing, unless the requester depends on it."
+	}
+	return w
+}
+
 func everydayStatus(c *check.Case) bool {
 	e := c.Exchange
 	switch {
+	case lacksPath(c):
+		return false
 	case facts(c).Join != nil && e.Method == decode.MethodSet:
 		// IPoIB tries to join every group that it sends to. Only the broadcast group has to exist.
 		return e.Status == decode.StatusSATooFewComponents && !isBroadcastGroup(facts(c).Join.Asked.MGID)
@@ -75,37 +127,15 @@ func everydayStatus(c *check.Case) bool {
 	return e.Status == decode.StatusUnsupportedAttribute || e.Status == decode.StatusRedirect
 }
 
-func isBroadcastGroup(mgid decode.GID) bool {
-	return mgid[2] == 0x40 && mgid[3] == 0x1b && mgid.GUID() == 0xffffffff
-}
-
-func joinWords(w *check.Text, c *check.Case) {
-	join, asked := facts(c).Join, &facts(c).Join.Asked
+func joinWords(w *check.Text, c *check.Case, suspects []check.Suspect) {
+	asked := &facts(c).Join.Asked
 	broadcast := isBroadcastGroup(asked.MGID)
-	wishes := []string{fmt.Sprintf("join state %d", asked.JoinState)}
-	var conflicts []string
-	group := cmp.Or(join.Group, asked)
-	compare := func(component decode.ComponentMask, name string, wanted, actual fmt.Stringer) {
-		if join.Mask.Has(component) {
-			wishes = append(wishes, fmt.Sprint(name, " ", wanted))
-			if wanted != actual {
-				conflicts = append(conflicts, fmt.Sprint(name, " ", actual))
-			}
-		}
-	}
-	compare(decode.MCMemberPKey, "P_Key", asked.PKey|0x8000, group.PKey|0x8000)
-	compare(decode.MCMemberQKey, "Q_Key", asked.QKey, group.QKey)
-	compare(decode.MCMemberMTU, "MTU", asked.MTU, group.MTU)
-	compare(decode.MCMemberRate, "rate", asked.Rate, group.Rate)
+	wishes, _ := joinWishes(facts(c).Join)
 	w.Title = fmt.Sprintf("%s may not join %s %v", who(c, flow.Requester), cmp.Or(when(broadcast, "the IPoIB broadcast group"), "multicast group"), asked.MGID)
-	w.Seen = sentences(fmt.Sprintf("Port %v asked to join %v with %s. The SA refused with status %v, %s (%s).", asked.PortGID.GUID(), asked.MGID,
-		text.List(wishes), c.Exchange.Status, c.Exchange.Status.Describe(decode.ClassSA), cite(c.Exchange.Answer)),
-		when(conflicts != nil, "Another join shows that the group has %s.", text.List(conflicts)))
-	w.Means = "The port likely cannot meet the group's MTU or rate, or is not in its partition."
-	w.Next = "Compare `saquery MCMemberRecord` with the port's `ibstat` and with partitions.conf. OpenSM logs ERR 1B12."
-	if c.Exchange.Status == decode.StatusSATooFewComponents {
-		w.Means = "The group does not exist, and the request does not say enough to create it."
-		w.Next = cmp.Or(when(broadcast, "Give the partition the ipoib flag in partitions.conf."), "Nothing needs doing if the group has no receiver yet.")
+	w.Seen = fmt.Sprintf("Port %v asked to join %v with %s. The SA refused with status %v, %s (%s).", asked.PortGID.GUID(), asked.MGID,
+		text.List(wishes), c.Exchange.Status, c.Exchange.Status.Describe(decode.ClassSA), cite(c.Exchange.Answer))
+	if len(suspects) > 0 {
+		w.Means, w.Next = suspicion(suspects)
 	}
 	w.Means = sentences(w.Means, when(broadcast, "IPoIB on that port stays down; its log says \"multicast join failed\", status -22."))
 }

@@ -34,7 +34,7 @@ func TestRequestsAndAnswers(t *testing.T) {
 		{"the answer is lost behind the capture point", func(n net) {
 			e := n.counters()
 			n.repeat(2, time.Second, func() pcaps.FrameNumber { return e.Do() })
-		}, "mad-retry warning 1", says("did not take it")},
+		}, "mad-retry warning 1", says("the answer was lost on its way")},
 		{"busy, then asked again", func(n net) { e := n.counters(); fail(e, decode.StatusBusy); n.Wait(time.Second); e.Do() }, "mad-status warning 1", says("too busy")},
 		{"redirected, then asked again", func(n net) { e := n.counters(); fail(e, decode.StatusRedirect); e.Do() }, "mad-status note 1", nil},
 		{"a TID used again much later", func(n net) {
@@ -76,7 +76,7 @@ func TestRequestsAndAnswers(t *testing.T) {
 				n.repeat(3, time.Second, n.counters().Request)
 				n.client.Discover(n.server, decode.Route{1, 4})
 			}
-		}, "mad-unanswered warning 3", says("host04 (LID 4)", "The port is alive")},
+		}, "mad-unanswered warning 3", says("host04 (LID 4)", "Meanwhile host04")},
 		{"a port that stops", func(n net) {
 			n.counters().Do()
 			for range 3 {
@@ -92,7 +92,11 @@ func TestRequestsAndAnswers(t *testing.T) {
 		}, "peer-silent error 4", nil},
 		{"an error status", func(n net) { fail(n.counters(), decode.StatusBadValue) }, "mad-status warning 1", says("0x001c, bad field value")},
 		{"an unsupported attribute", func(n net) { fail(n.counters(), decode.StatusUnsupportedAttribute) }, "mad-status note 1", nil},
-		{"no records", func(n net) { fail(n.client.AskPath(n.server, n.server), decode.StatusSANoRecords) }, "mad-status note 1", nil},
+		{"no records", func(n net) { fail(n.client.AskPath(n.server, n.server), decode.StatusSANoRecords) }, "mad-status warning 1",
+			says("no path from fe80::2:c903:0:21 to fe80::2:c903:0:41", "share no partition")},
+		{"no records of another kind", func(n net) {
+			fail(n.client.AskSA(n.server, decode.MethodGet, decode.AttrNodeRecord, 0), decode.StatusSANoRecords)
+		}, "mad-status note 1", nil},
 		{"a refused join", func(n net) {
 			join(n.Port(7, 0x71), n.server, broadcastGroup, 5).Do()
 			fail(join(n.client, n.server, broadcastGroup, 4), decode.StatusSAInvalidRequest)
@@ -121,8 +125,8 @@ func TestMalformedAndDamaged(t *testing.T) {
 		{"CM method", func(n net) { n.client.Ask(n.server, decode.ClassCM, decode.MethodGet, decode.AttrREQ).Request() }, "mad-malformed error 1", nil},
 		{"CM ClassPortInfo", func(n net) { n.client.Ask(n.server, decode.ClassCM, decode.MethodGet, decode.AttrClassPortInfo).Do() }, "", nil},
 		{"too short", func(n net) {
-			n.client.Datagram(n.server, decode.GeneralQP, decode.DETH{}, gopacket.Payload(scenario.Bytes(perf)[:100]))
-		}, "mad-malformed error 1", says("shorter")},
+			n.client.Datagram(n.server, decode.GeneralQP, decode.DETH{QKey: decode.GeneralQKey}, gopacket.Payload(scenario.Bytes(perf)[:100]))
+		}, "mad-malformed warning 1", says("shorter")},
 		{"cut by the capture", func(n net) { n.counters().Do(); n.Snap(128) }, "capture-truncated note 2", says("ibdump")},
 		{"one wrong ICRC", func(n net) { n.counters().Do(); damage(n, n.counters().Do()) }, "bad-icrc warning 1", says("[4]")},
 		{"the first ICRC is wrong", func(n net) { damage(n, n.counters().Do()); n.counters().Do() }, "bad-icrc warning 1", nil},
@@ -159,10 +163,10 @@ func (n net) load(perSecond int, latency time.Duration, retryEvery int) {
 func TestSAOverload(t *testing.T) {
 	tell(t, infiniBand, []story{
 		{"slow under load", func(n net) { n.load(10, time.Millisecond, 0); n.load(400, 500*time.Millisecond, 1) },
-			"sa-overload warning 800, mad-retry warning 800", says("400 requests a second", "percentile", "[LID 2 400 50%]")},
+			"sa-overload warning 800", says("400 requests a second", "percentile", "[LID 2 400 50%]")},
 		{"slow under load, with few retries", func(n net) { n.load(10, time.Millisecond, 0); n.load(400, 150*time.Millisecond, 50) },
-			"sa-overload warning 16, mad-retry warning 16", nil},
-		{"slow from the start", func(n net) { n.load(400, 500*time.Millisecond, 1) }, "sa-overload warning 800, mad-retry warning 800", nil},
+			"sa-overload warning 16", nil},
+		{"slow from the start", func(n net) { n.load(400, 500*time.Millisecond, 1) }, "sa-overload warning 800", nil},
 		{"busy but quick", func(n net) { n.load(10, time.Millisecond, 0); n.load(400, 2*time.Millisecond, 0) }, "", nil},
 		{"a lossy link under load", func(n net) { n.load(10, time.Millisecond, 0); n.load(400, time.Millisecond, 10) }, "mad-retry warning 80", nil},
 		{"slow at the same rate", func(n net) { n.load(10, time.Millisecond, 0); n.load(10, 500*time.Millisecond, 1) }, "mad-retry warning 20", nil},

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/check"
@@ -12,56 +13,72 @@ import (
 var madUnanswered = &check.Rule{
 	Name:     "mad-unanswered",
 	Severity: flow.Warning,
-	Summary:  "A request is repeated twice or more, or the kernel tap sees it time out, and it gets no answer.",
-	Explanation: "The retries prove that the requester heard nothing. The port is down, its agent is stuck, the LID belongs to nobody, " +
-		"an M_Key is wrong, or the link loses packets.",
-	Advice:   "Check that the port is up and still has that address, then look at the error counters on the way to it.",
+	Summary:  "A request is sent 3 or more times, or the kernel tap sees it time out, and it gets no answer in time.",
+	Explanation: "The retries prove that the requester heard nothing. Equal requests to the SA count as retries although each has a new " +
+		"TID, and an answer long after the last try is none. The finding names the causes that the capture leaves open, and those " +
+		"that it rules out. During a subnet manager's first sweep it is a note.",
+	Advice:   "Follow the finding's next step, which tells the open causes apart.",
 	Replaces: []string{"mad-retry"},
 	Kinds:    exchanges,
-	Flow:     madUnansweredHit,
+	Flow:     unansweredRequest,
+	Causes:   slices.Concat(silenceCauses, delayCauses),
 	Describe: madUnansweredWords,
 }
 
-func madUnansweredHit(c *check.Case) *check.Hit {
-	if c.Outcome != flow.Unanswered {
+func unansweredRequest(c *check.Case) *check.Hit {
+	if !facts(c).Wait.Failed() {
 		return nil
 	}
-	return &check.Hit{Subject: subject{to: facts(c).Parties[flow.Responder].Identity()}, At: c.First, Frames: facts(c).Wait.Frames}
+	return duringFirstSweep(c, silenceHit(c, perAgent(c)))
+}
+
+// perAgent is the subject of who was asked: a port, or the subnet manager on it.
+func perAgent(c *check.Case) subject {
+	s := subject{to: facts(c).Parties[flow.Responder].Identity()}
+	switch e := c.Exchange; {
+	case e.Class == decode.ClassSA && e.Method != decode.MethodReport:
+		s.text = "SA"
+	case e.Class.IsSMP() && e.Attribute == decode.AttrSMInfo:
+		s.text = "SM"
+	}
+	return s
+}
+
+// duringFirstSweep makes a note of a hit that a starting subnet manager explains.
+func duringFirstSweep(c *check.Case, h *check.Hit) *check.Hit {
+	if duringStartup(c) {
+		h.Subject, h.Severity = subject{text: "first sweep"}, flow.Note
+	}
+	return h
 }
 
 func madUnansweredWords(g *check.Group) check.Text {
 	c := firstCase(g)
-	peer, heard := who(c, flow.Responder), facts(c).Wait.PeerHeard
-	w := check.Text{
-		Title: fmt.Sprintf("%s leaves %s unanswered", peer, text.Count(g.Count, "request")),
-		Seen:  sentences(fmt.Sprintf("%s was sent %s and got no answer.", c.Exchange.Name(), tries(facts(c).Wait.Retries)), gaveUp(c)),
-		Table: exchangeTable(g),
-		Means: "The port is down or has another address now, its agent is stuck, or packets to it are lost.",
-		Next:  findLoss(c.Transport),
+	v := victimOf(g.Examples[0], g.Capture)
+	wait, answer := v.wait(), c.Exchange.Answer
+	means, next := suspicion(g.Suspects)
+	return check.Text{
+		Title: fmt.Sprintf("%s left %s unanswered", v.peer(), text.Count(g.Count, "request")),
+		Seen: sentences(fmt.Sprintf("%s was sent %s%s and got no answer%s.", c.Exchange.Name(), tries(wait.Retries), when(facts(c).NewTIDs, ", each time with a new TID,"),
+			when(answer.Seen(), " until %s after the last try (%s)", elapsed(wait.Last, answer), cite(answer))), gaveUp(c), signsOfLife(v)),
+		Table:    waitTable(g),
+		Means:    sentences(means, when(v.asksSA() && g.Severity > flow.Note, "The requester sees a timeout, status -110.")),
+		Unknown:  when(facts(c).NewTIDs && !wait.PeerHeard.Seen(), "Whether the capture shows both directions: a poll whose answers it lacks looks the same."),
+		Next:     next,
+		Evidence: framesOf(wait.PeerHeard),
 	}
-	if c.Transport == decode.InfiniBand {
-		w.Next = "Check that the port is active and has that address (`iblinkinfo`, `saquery NodeRecord`), then its error counters (`ibqueryerrors`)."
-	}
-	switch last := facts(g.Last.Case).Wait.PeerHeard; {
-	case last.Frame > c.First.Frame:
-		w.Seen += fmt.Sprintf(" It sent other packets later (%s).", cite(last))
-		w.Means = "The port is alive, so its link loses packets, or it drops these requests: it is overloaded, or an M_Key or P_Key is wrong."
-	case heard.Seen():
-		w.Seen += fmt.Sprintf(" It was last heard there at %s.", cite(heard))
-	}
-	switch {
-	case c.Exchange.Class.IsSMP() && c.Exchange.Attribute == decode.AttrSMInfo:
-		w.Means, w.Next = "The subnet manager there has stopped, or its port is down.", "Check that the subnet manager runs there, and which one is master (`sminfo`)."
-	case c.Exchange.Class == decode.ClassSA && c.Exchange.Method != decode.MethodReport:
-		w.Means = "The SA is down or too busy: OpenSM drops requests that have waited 10 s. The application sees a timeout, status -110."
-		w.Next = "Check that the subnet manager runs at that LID (`sminfo`), and read its log."
-	}
-	return w
 }
 
-func exchangeTable(g *check.Group) *flow.Table {
+// waitTable lists the messages that went unanswered.
+func waitTable(g *check.Group) *flow.Table {
 	return g.Table(func(h *check.Hit) []string {
-		e := h.Case.Exchange
-		return []string{seconds(h.Case.First), citeAll(sends(e.Retries)...), e.Name(), fmt.Sprint(e.Retries.Count + 1)}
+		v := victimOf(h, g.Capture)
+		wait, message := v.wait(), "data request"
+		if e := v.exchange(); e != nil {
+			message = e.Name()
+		} else if wait.Message != 0 {
+			message = cmMessage(wait.Message)
+		}
+		return []string{seconds(h.At), citeAll(sends(wait.Retries)...), message, fmt.Sprint(wait.Count + 1)}
 	}, "TIME", "FRAMES", "REQUEST", "TRIES")
 }

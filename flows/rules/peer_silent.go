@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -16,53 +17,19 @@ var peerSilent = &check.Rule{
 	Name:     "peer-silent",
 	Severity: flow.Error,
 	Summary:  "A port that was answering stops, with 3 or more exchanges open.",
-	Explanation: "The host crashed, its link went down or its RDMA device was removed. Everything that was waiting for it fails, so " +
-		"this is one finding for all of those exchanges.",
-	Advice:   "Read that host's kernel log from the time that it was last heard.",
-	Replaces: []string{"mad-unanswered", "cm-unanswered"},
+	Explanation: "Requests, connection attempts, disconnects and small data requests all count; one that was repeated only once counts " +
+		"half. Everything that was waiting for the port fails, so this is one finding for all of them.",
+	Advice:   "Look at what happened to that node at the time that it was last heard.",
+	Replaces: []string{"mad-unanswered", "cm-unanswered", "cm-retransmit", "cm-rejected", "rc-retries"},
 	Kinds:    requests,
 	Series:   silences,
-	Flow:     peerSilentHit,
+	Flow:     waitsForSilentPeer,
+	Causes:   silenceCauses,
 	Describe: peerSilentWords,
 }
 
-func peerSilentHit(c *check.Case) *check.Hit {
-	if !c.Run(silences).Proven() || facts(c).Stale.Proven() {
-		return nil
-	}
-	evidence := append(identification(facts(c).Parties[facts(c).Wait.By.Other()]), facts(c).Wait.PeerHeard.Frame)
-	return &check.Hit{Subject: c.Run(silences), At: facts(c).Wait.First, Frames: facts(c).Wait.Frames, Evidence: evidence}
-}
-
-func peerSilentWords(g *check.Group) check.Text {
-	c := firstCase(g)
-	peer, heard := who(c, facts(c).Wait.By.Other()), facts(c).Wait.PeerHeard
-	w := check.Text{
-		Title: fmt.Sprintf("%s stopped answering at %s", peer, seconds(heard)),
-		Seen: fmt.Sprintf("It was last heard at %s, and left %s unanswered over %s.",
-			cite(heard), text.Count(g.Count, "exchange"), elapsed(facts(c).Wait.First, facts(g.Last.Case).Wait.Last)),
-		Table: g.Table(func(h *check.Hit) []string {
-			wait := &facts(h.Case).Wait
-			message := cmMessage(wait.Message)
-			if e := h.Case.Exchange; e != nil {
-				message = e.Name()
-			}
-			return []string{seconds(wait.First), citeAll(sends(wait.Retries)...), message, fmt.Sprint(wait.Count + 1)}
-		}, "TIME", "FRAMES", "MESSAGE", "TRIES"),
-		Means:   "The host crashed, its link went down or loses most packets, its RDMA device was removed or its agent was stopped. Its peers see timeouts, status -110.",
-		Unknown: "Which of these it was.",
-		Next:    fmt.Sprintf("On %s read the kernel log from that time, and check the port with `rdma link`.", peer),
-	}
-	if c.Connection != nil {
-		w.Means = sentences(w.Means, applicationSaw(c))
-	} else if c.Exchange.Class.IsSMP() && c.Exchange.Attribute == decode.AttrSMInfo {
-		w.Means, w.Unknown = "The subnet manager there has stopped, or its port is down. A standby takes over after a few such polls.", ""
-		w.Next = "Read the subnet manager's log on " + peer + ", and see which one is master now (`sminfo`)."
-	}
-	return w
-}
-
-var silences = &check.Series{Proof: seriesProof, Place: silencePlace}
+// A wait that has failed scores 2, so that it takes three of them, or two and one that has just begun.
+var silences = &check.Series{Proof: 5, Place: placeSilence}
 
 // silence is a port since its last packet.
 type silence struct {
@@ -70,20 +37,87 @@ type silence struct {
 	since pcaps.FrameNumber
 }
 
-// silencePlace picks the flows that failed while a port that had been heard was heard no more. One that
+// waitOf returns what a flow waits for in vain, or nil.
+func waitOf(c *check.Case) *fact.Wait {
+	f := facts(c)
+	if w := dataWait(c); w != nil {
+		return w
+	}
+	if f.Wait.Count == 0 && !gaveUpWaiting(c) || f.Routed != (decode.GID{}) || c.Exchange != nil && duringStartup(c) {
+		return nil
+	}
+	return &f.Wait
+}
+
+// dataWait returns a small data request that was repeated and never answered. A large one may be lost for its size.
+func dataWait(c *check.Case) *fact.Wait {
+	const small = 1024
+	f := facts(c)
+	if c.Connection == nil || c.Connection.Data == nil {
+		return nil
+	}
+	t := c.Connection.Data
+	if t.Count == 0 || t.Answered || t.NAKs.Count > 0 || f.Stall.Answer.Seen() || f.Stall.Payload > small || f.Stall.More {
+		return nil
+	}
+	w := &fact.Wait{By: t.By, Retries: t.Retries, PeerHeard: f.Stall.PeerHeard, Silence: f.DataSilence}
+	w.First = cmp.Or(w.First, f.Stall.Since)
+	return w
+}
+
+// placeSilence picks the flows that waited while a port that had been heard was heard no more. One that
 // the port had passed over before is part of a silence, but does not prove it.
-func silencePlace(c *check.Case) check.Place {
-	wait := &facts(c).Wait
-	if !wait.Failed() || facts(c).Stale.Proven() || !wait.PeerHeard.Seen() {
+func placeSilence(c *check.Case) check.Place {
+	wait := waitOf(c)
+	if wait == nil || !wait.PeerHeard.Seen() || facts(c).Stale.Proven() {
 		return check.Place{}
 	}
-	p := check.Place{Key: silence{peer: facts(c).Parties[wait.By.Other()].Identity(), since: wait.PeerHeard.Frame}, At: wait.Last}
-	pause := (wait.Last.At - wait.First.At) / time.Duration(wait.Count)
+	last := cmp.Or(wait.Last, c.Last)
+	p := check.Place{Key: silence{facts(c).Parties[wait.By.Other()].Identity(), wait.PeerHeard.Frame}, At: last}
 	switch {
-	case wait.PeerHeard.At < wait.First.At+lastWords && wait.PeerAnswered.Frame < wait.First.Frame:
-		p.Score = 1
-	case wait.PeerHeard.At > wait.Last.At-pause:
+	case wait.PeerHeard.At >= wait.First.At+lastWords || wait.PeerAnswered.Frame >= wait.First.Frame:
+		if !wait.Failed() || wait.PeerHeard.At > last.At-wait.Pause() {
+			return check.Place{}
+		}
+	case wait.Failed() || c.Outcome == flow.Abandoned:
+		p.Score = 2
+	case last.At-wait.PeerHeard.At < time.Second:
 		return check.Place{}
+	default:
+		p.Score = 1
 	}
 	return p
+}
+
+func waitsForSilentPeer(c *check.Case) *check.Hit {
+	run, wait := c.Run(silences), waitOf(c)
+	if !run.Proven() || wait == nil || facts(c).Stale.Proven() {
+		return nil
+	}
+	return &check.Hit{
+		Subject: run, At: wait.First, Frames: wait.Frames, Evidence: append(identification(facts(c).Parties[wait.By.Other()]), wait.PeerHeard.Frame),
+		Symptom: check.Silence, Side: wait.By, Until: cmp.Or(wait.Last, c.Last), Detail: wait,
+	}
+}
+
+func peerSilentWords(g *check.Group) check.Text {
+	v := victimOf(g.Examples[0], g.Capture)
+	wait := v.wait()
+	means, next := suspicion(g.Suspects)
+	w := check.Text{
+		Title: fmt.Sprintf("%s stopped answering at %s", v.peer(), seconds(wait.PeerHeard)),
+		Seen:  fmt.Sprintf("It was last heard at %s, and left %s unanswered over %s.", cite(wait.PeerHeard), text.Count(g.Count, "exchange"), elapsed(wait.First, g.Last.Until)),
+		Table: waitTable(g),
+		Means: means,
+		Next:  next,
+	}
+	if wait.Message != 0 {
+		w.Means = sentences(w.Means, applicationSaw(v.Case))
+	}
+	if s := wait.Silence; s != nil && s.Back.Seen() {
+		w.Title = fmt.Sprintf("%s did not answer from %s to %s", v.peer(), seconds(wait.PeerHeard), seconds(s.Back))
+		w.Seen += fmt.Sprintf(" It was heard again %s after it stopped (%s).", elapsed(wait.PeerHeard, s.Back), cite(s.Back))
+		w.Evidence = framesOf(s.Back)
+	}
+	return w
 }

@@ -54,6 +54,9 @@ func tries(r flow.Retries) string {
 	if r.Count == 0 {
 		return "once (" + cite(r.First) + ")"
 	}
+	if r.Count == 0 {
+		return "once (" + cite(r.First) + ")"
+	}
 	return fmt.Sprintf("%d times%s (%s)", r.Count+1,
 		when(r.First.Seen(), ", %s apart", text.Duration((r.Last.At-r.First.At)/time.Duration(max(1, r.Count)))), citeAll(sends(r)...))
 }
@@ -74,7 +77,12 @@ func inline(e flow.Endpoint) string {
 	return e.Address()
 }
 
-func who(c *check.Case, side flow.Side) string { return inline(c.End(side)) }
+func who(c *check.Case, side flow.Side) string {
+	if gid := routedName(facts(c)); gid != "" && side == flow.Responder {
+		return fmt.Sprintf("%s (through LID %d)", gid, c.Dst.LID)
+	}
+	return inline(c.End(side))
+}
 
 // ends gives "requester -> responder".
 func ends(c *check.Case) string {
@@ -92,12 +100,42 @@ func dialled(c *check.Case) string {
 	return ends(c) + " " + ulp.Service(ulp.RequestOf(c.Connection))
 }
 
-// perService is the subject of a connection's two ends and its service.
-func perService(c *check.Case, variant string) subject {
-	s := between(c, uint64(c.Connection.Request.ServiceID))
-	s.text = variant
-	return s
+// dialledByAll is dialled for a finding that may have several requesters.
+func dialledByAll(g *check.Group) string {
+	c := firstCase(g)
+	for _, h := range g.Examples {
+		if h.Case.Connection.REQ.Seen() {
+			c = h.Case
+			break
+		}
+	}
+	requester := who(c, flow.Requester)
+	if n := requesters(g); n > 1 {
+		return fmt.Sprintf("%d%s clients", n, when(g.Hits > len(g.Examples) && facts(c).Refusals == nil, " or more")) + strings.TrimPrefix(dialled(c), requester)
+	}
+	return dialled(c)
 }
+
+// requesters counts those of the examples, or all that a service has refused in a row.
+func requesters(g *check.Group) int {
+	seen := map[fact.Dial]bool{}
+	for _, h := range g.Examples {
+		seen[anyService(facts(h.Case).Dial())] = true
+	}
+	n := len(seen)
+	if o := facts(g.Last.Case).Refusals; o != nil && g.Hits > len(g.Examples) {
+		n = max(n, len(o.Tries))
+	}
+	return n
+}
+
+// perService makes one problem of what happens to all the clients of a service.
+func perService(c *check.Case, variant string) subject {
+	return subject{to: facts(c).Parties[flow.Responder].Identity(), number: uint64(c.Connection.Request.ServiceID), text: variant}
+}
+
+// routedName returns the GID of a peer in another subnet, or "".
+func routedName(f *fact.Flow) string { return when(f.Routed != decode.GID{}, "%v", f.Routed) }
 
 func cmMessage(message decode.Attribute) string { return message.Name(decode.ClassCM) }
 

@@ -21,7 +21,7 @@ var (
 	redirected       = guess{"%[1]s tells %[2]s to connect to another port. That is no fault.", "If no REQ to the other port follows, the client does not follow redirects."}
 )
 
-var causes = map[decode.RejectReason]guess{
+var reasons = map[decode.RejectReason]guess{
 	1: {"%[1]s has no queue pair left. IPoIB in connected mode without an SRQ says so at its limit.", "On %[1]s look at `rdma resource show` and, for IPoIB, at max_nonsrq_conn_qp."},
 	2: datagramOnly, 11: datagramOnly,
 	3: {"%[1]s is out of memory or of connection slots.", "On %[1]s look at `rdma resource show` and the kernel log."},
@@ -44,9 +44,9 @@ var causes = map[decode.RejectReason]guess{
 }
 
 // refusalWords says what a refusal was, why, and what to do.
-func refusalWords(c *check.Case) (reason, means, next string) {
+func refusalWords(c *check.Case, suspects []check.Suspect) (reason, means, next string) {
 	r := c.Connection.Refusal
-	refuser, refused := refuser(c), who(c, r.By.Other())
+	refuser, refused := who(c, r.By), who(c, r.By.Other())
 	reason = fmt.Sprintf("reason %d, %v", r.Reason, r.Reason)
 	saw := fmt.Sprintf("The application on %s saw REJECTED status %d.", refused, r.Reason)
 	kind := r.Reason
@@ -58,16 +58,13 @@ func refusalWords(c *check.Case) (reason, means, next string) {
 			decode.SIDRRedirect: decode.RejectPortRedirect, decode.SIDRBadVersion: 31,
 		}[r.SIDRStatus]
 	}
-	switch known, ok := causes[kind]; {
+	switch known, ok := reasons[kind]; {
 	case kind == decode.RejectInvalidServiceID:
-		means, next = noListener(c)
+		means, next = noListener(c, suspects)
 	case kind == decode.RejectConsumer:
 		var said string
 		said, means, next = consumerRefusal(c)
 		reason += said
-	case facts(c).Stale.Proven():
-		means = fmt.Sprintf("The cause is a stale LID: %s no longer has LID %d, so the REQ reached %s. See the lid-stale finding.", portName(facts(c).Stale.Port), facts(c).Stale.LID, refuser)
-		next = fmt.Sprintf("Make %s resolve the path again: restart the client, or take its IPoIB interface down and up.", refused)
 	case kind == decode.RejectInvalidGID && facts(c).Wanted != 0 && len(r.Info) >= len(decode.GID{}) && decode.GID(r.Info).GUID() != facts(c).Wanted:
 		means = fmt.Sprintf("The REQ is for port %v, but port %v refused it: %s likely uses a stale LID from a cached path.", facts(c).Wanted, decode.GID(r.Info).GUID(), refused)
 		next = fmt.Sprintf("Look the LID up with `ibaddr -G %v`, and make %s resolve the path again.", facts(c).Wanted, refused)
@@ -80,26 +77,9 @@ func refusalWords(c *check.Case) (reason, means, next string) {
 	return reason, sentences(means, saw), next
 }
 
-// refuser names who sent the REJ. After a stale LID that is not the port that the REQ names.
-func refuser(c *check.Case) string {
-	if s := facts(c).Stale; s.Proven() && s.Refused.Seen() && s.Holder != nil {
-		return fmt.Sprintf("%s (LID %d)", portName(s.Holder), s.LID)
-	}
-	return who(c, c.Connection.Refusal.By)
-}
-
 // fill formats a text that may use either or none of the two names.
 func fill(format, refuser, refused string) string {
 	return fmt.Sprintf(format+"%.0[1]s%.0[2]s", refuser, refused)
-}
-
-func noListener(c *check.Case) (means, next string) {
-	server := who(c, flow.Responder)
-	if c.Dst.Port == 0 {
-		return server + " is reachable, but nothing there listens on that service ID.", "Check that the service runs on " + server + " and that the client has its service ID right."
-	}
-	return server + " is reachable, but nothing there listens for RDMA on that port.",
-		fmt.Sprintf("On %s run `rdma resource show cm_id` and look for LISTEN on port %d.", server, c.Dst.Port)
 }
 
 func consumerReason(c *check.Case) ulp.Refusal {

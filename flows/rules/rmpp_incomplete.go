@@ -44,6 +44,8 @@ func rmppIncompleteWords(g *check.Group) check.Text {
 	switch {
 	case ignoresAcks(t):
 		w.Means, w.Next = acksIgnored(c)
+	case t.Acks > 0 && t.Method.IsResponse() && t.Resends.Highest == t.Segments:
+		w.Unknown = "Whether " + receiver + " has the whole table: Linux sends the last ACK of an answer only once, so losing that one ACK looks the same."
 	case t.Acks > 0:
 	case t.Method.IsResponse():
 		w.Means = fmt.Sprintf("%s does not take this answer: it has likely stopped waiting for it, or packets are lost.", receiver)

@@ -43,7 +43,7 @@ func rmppRetransmitWords(g *check.Group) check.Text {
 		fmt.Sprintf("That makes %d of %d DATA frames.", t.Retransmissions, t.Distinct+t.Retransmissions), transferResult(c))
 	w.Means, w.Next = whyResent(c)
 	switch {
-	case !t.Resends.TimedOut:
+	case !t.Resends.TimedOut || resentAfterDelivery(t):
 	case g.Hits > 1:
 		w.Means += fmt.Sprintf(" The stalls cost %s in all.", text.Duration(g.Cost))
 	default:
@@ -82,6 +82,10 @@ func whyResent(c *check.Case) (means, next string) {
 	switch gap := t.Violation(rmpp.Gap); {
 	case restartsOnAcks(t):
 		return sender + " goes on from each new ACK, even if it has sent more already. Windows does that, and nothing was lost.", "Nothing needs doing."
+	case resentAfterDelivery(t):
+		return fmt.Sprintf("%s had the whole table before the resends, and lost no time. Either its last ACK was lost after the capture point, or %s answered a repeated request "+
+				"a second time. Linux acknowledges an answer only once, so the resends go on until the retries run out, and OpenSM logs ERR 5412.", receiver, sender),
+			"Nothing was lost for the requester. If it recurs without repeated requests, look at the error counters between the two (`ibqueryerrors`)."
 	case !r.TimedOut:
 		return "The repeats came without a timeout. Windows does that after a repeated ACK; otherwise the network duplicates packets.",
 			"If " + sender + " does not run Windows, look for a loop or a mirror that feeds packets back."
@@ -102,6 +106,11 @@ func whyResent(c *check.Case) (means, next string) {
 
 func restartsOnAcks(t *rmpp.Transfer) bool {
 	return t.Resends.Unprompted == 0 && !t.Resends.TimedOut && len(t.Violations) == 0
+}
+
+// resentAfterDelivery reports an answer that is resent, unheeded, although its last ACK is in the capture.
+func resentAfterDelivery(t *rmpp.Transfer) bool {
+	return t.Outcome == rmpp.Complete && t.Method.IsResponse() && t.Resends.AfterAck == t.Resends.Rounds && t.Resends.RepeatedAcks == 0 && t.Resends.Highest == t.Segments
 }
 
 // ignoresAcks reports whether the sender went back again and again to what was already acknowledged.

@@ -24,26 +24,43 @@ var saOverload = &check.Rule{
 		"with, it takes 100 requests a second and a median of 100 ms. Retries add to the load, so an overload feeds itself.",
 	Advice:   "Find out why the top requesters ask so much, stagger job starts, or cache paths with ibacm.",
 	Events:   []check.Handler{check.On(saOverloadEvent)},
+	Causes:   []*check.Cause{newCause(91, duringOverload, func(victim) (string, string) { return "the SA was overloaded", "" }, check.Silence, check.Delay)},
 	Describe: saOverloadWords,
 }
 
-func saOverloadEvent(sa *fact.SALoad) *check.Hit {
+func isOverloaded(sa *fact.SALoad) bool {
 	busy, calm := &sa.Busy, &sa.Calm
-	median := busy.Latency.Percentile(50)
-	overloaded := busy.Rate() >= 100 && median >= 100*time.Millisecond
-	if calm.Seconds > 0 {
-		slower := median >= max(10*time.Millisecond, 4*calm.Latency.Percentile(50))
-		dropping := busy.Rate() >= 100 && 10*busy.Answered >= busy.Requests && 2*busy.Answered < busy.Requests
-		overloaded = busy.Rate() >= max(10, 2*calm.Rate()) && (slower || dropping)
+	if busy.Retried < 5 {
+		return false
 	}
-	if !overloaded || busy.Retried < 5 {
+	median := busy.Latency.Percentile(50)
+	if calm.Seconds == 0 {
+		return busy.Rate() >= 100 && median >= 100*time.Millisecond
+	}
+	slower := median >= max(10*time.Millisecond, 4*calm.Latency.Percentile(50))
+	dropping := busy.Rate() >= 100 && 10*busy.Answered >= busy.Requests && 2*busy.Answered < busy.Requests
+	return busy.Rate() >= max(10, 2*calm.Rate()) && (slower || dropping)
+}
+
+func saOverloadEvent(sa *fact.SALoad) *check.Hit {
+	if !isOverloaded(sa) {
 		return nil
 	}
-	return &check.Hit{Subject: subject{to: sa.SA}, At: busy.First, Frames: busy.Retries, Count: busy.Retried}
+	return &check.Hit{Subject: sa, At: sa.Busy.First, Frames: sa.Busy.Retries, Count: sa.Busy.Retried}
+}
+
+func duringOverload(v victim) check.Verdict {
+	if !v.asksSA() {
+		return impossible
+	}
+	if sa := v.SA(v.to); sa != nil && sa.Load != nil && v.Case.First.At >= sa.Load.Busy.First.At && v.Case.First.At <= sa.Load.Busy.Until && isOverloaded(sa.Load) {
+		return proven(sa.Load, "")
+	}
+	return impossible
 }
 
 func saOverloadWords(g *check.Group) check.Text {
-	sa := check.Events[fact.SALoad](g)[0]
+	sa := g.Subject.(*fact.SALoad)
 	busy, calm := &sa.Busy, &sa.Calm
 	latency := func(l *fact.Load, percent int) string { return text.Duration(l.Latency.Percentile(percent)) }
 	top := slices.SortedFunc(maps.Keys(busy.Requesters), func(a, b hosts.ID) int {

@@ -109,8 +109,13 @@ const lastWords = 100 * time.Millisecond
 
 // heardMeanwhile returns a packet that shows the peer alive while the victim waited.
 func (v victim) heardMeanwhile() pcaps.Mark {
-	if w := v.wait(); w.PeerHeard.At > w.First.At+lastWords || w.PeerAnswered.Frame > w.First.Frame {
+	if w := v.wait(); w.First.Seen() && w.PeerHeard.At > w.First.At+lastWords || w.PeerAnswered.Frame > w.First.Frame {
 		return w.PeerHeard
+	}
+	// The sender waits one more pause after its last try, and a host that was down is not back so soon after it stopped.
+	const quickestReturn = 5 * time.Second
+	if w := v.wait(); w.Silence != nil && w.PeerHeard.Seen() && w.Silence.Back.Seen() && w.Silence.Back.At <= min(w.Last.At+w.Pause(), w.PeerHeard.At+quickestReturn) {
+		return w.Silence.Back
 	}
 	return pcaps.Mark{}
 }
@@ -119,8 +124,15 @@ func (v victim) heardMeanwhile() pcaps.Mark {
 func (v victim) routed() bool { return v.flow != nil && v.flow.Routed != decode.GID{} }
 
 // sender and peer name the two ends within a sentence.
-func (v victim) sender() string { return inline(v.end(v.from, v.Side)) }
-func (v victim) peer() string   { return inline(v.end(v.to, v.Side.Other())) }
+func (v victim) sender() string { return v.name(v.from, v.Side) }
+func (v victim) peer() string   { return v.name(v.to, v.Side.Other()) }
+
+func (v victim) name(p fact.Party, side flow.Side) string {
+	if v.flow != nil {
+		return who(v.Case, side)
+	}
+	return nameIn(v.View, p)
+}
 
 func (v victim) end(p fact.Party, side flow.Side) flow.Endpoint {
 	if v.flow != nil {

@@ -117,5 +117,5 @@ func TestLinesFitATerminal(t *testing.T) {
 }
 
 func TestAMeaningThatHasChangedIsToldAtTheEnd(t *testing.T) {
-	expect(t, watch(t, readFrames(t, testenv.Sample(t, "cm-blackhole.pcap")), nil), 70, map[string]int{"It has cost": 1, "application saw": 1})
+	expect(t, watch(t, readFrames(t, testenv.Sample(t, "cm-blackhole.pcap")), nil), 70, map[string]int{"It had cost": 1, "application saw": 1})
 }

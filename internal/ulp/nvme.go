@@ -131,3 +131,8 @@ func nvmeRefusal(r Request, data []byte) Refusal {
 	}
 	return Refusal{Words: words, Advice: why.advice, Known: true}
 }
+
+// IsNVMeAdminQueue reports whether a REQ is for the admin queue of an NVMe-oF controller.
+func IsNVMeAdminQueue(r Request) bool {
+	return identify(r) == &nvme && len(r.Data) >= 4 && binary.LittleEndian.Uint16(r.Data[2:]) == 0
+}

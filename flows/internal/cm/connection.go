@@ -33,6 +33,9 @@ type connection struct {
 	qps [2]store.Ref // in the RC tracker
 	ids [2]decode.CommID
 	tid uint32 // the low half of the REQ's
+	// row is the first of the row of connections that this is part of, and inRow its place there from 0.
+	row   store.Ref
+	inRow uint16
 	// sent has a bit for each message that a side was seen to send.
 	sent [2]uint16
 
@@ -86,9 +89,9 @@ func (c *connection) id() flow.ID {
 	return flow.ID{Kind: flow.CM, Frame: c.first.Frame}
 }
 
-// dialKey names the attempts that one side makes to the other, at the connection's service.
+// dialKey names the attempts that one side makes to the other.
 func (c *connection) dialKey(from flow.Side) store.Key {
-	return store.Key{A: hosts.Pair(c.parties[from].Host, c.parties[from.Other()].Host), B: uint64(c.request.ServiceID)}
+	return store.Key{A: hosts.Pair(c.parties[from].Host, c.parties[from.Other()].Host)}
 }
 
 func bit(message decode.Attribute) uint16 { return 1 << (message - decode.AttrREQ) }

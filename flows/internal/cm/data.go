@@ -29,9 +29,8 @@ func (t *Tracker) Troubled(to rc.Owner, trouble *flow.DataTrouble, stall *fact.S
 	}
 	d := c.details()
 	d.data, d.Stall = new(*trouble), new(*stall)
-	if fact.Serious(trouble) || fact.Serious(old) {
-		t.update(c)
-	}
+	d.DataSilence = t.hosts.Await(c.parties[trouble.By.Other()].Host)
+	t.update(c)
 }
 
 func outweighs(old, trouble *flow.DataTrouble) bool {

@@ -21,11 +21,14 @@ func (t *Tracker) refused(c *connection, side flow.Side, p *fact.Packet) {
 	}
 	if side == flow.Responder {
 		t.answered(c, p)
+		d.Refusals = t.serviceOf(c).refuse(fact.NewDial(&c.parties, &c.request), p.Mark)
+	} else if c.req.Seen() && c.sent[flow.Responder] == 0 {
+		t.wait(c, side, decode.AttrREQ, p) // it gives up
 	}
 	switch m.Reason {
 	case decode.RejectStaleConnection:
 		if side == flow.Responder && c.req.Seen() {
-			t.noteOlder(c, t.byQPN.Get(qpnKey(c.request.CAGUID, c.request.QPN)))
+			t.noteOlder(c, t.byQPN.Get(qpnKey(c.request.CAGUID, c.request.QPN)), c.request.CAGUID, c.request.QPN)
 		}
 		t.byStaleQP.Put(c.staleQPKey(side.Other()), c.ref)
 	case decode.RejectInvalidGID:
@@ -38,12 +41,16 @@ func (t *Tracker) refused(c *connection, side flow.Side, p *fact.Packet) {
 }
 
 // noteOlder records that another connection, which is not over, has one of c's queue pairs.
-func (t *Tracker) noteOlder(c *connection, ref store.Ref) {
+func (t *Tracker) noteOlder(c *connection, ref store.Ref, ca decode.GUID, qpn decode.QPN) {
 	if ref == 0 || ref == c.ref {
 		return
 	}
 	if older := t.connections.At(ref); !older.drep.Seen() && older.peek().refusal == nil {
-		c.details().Older, c.more.OlderREQ = older.id(), older.first
+		holder := flow.Responder
+		if older.request.CAGUID == ca && older.request.QPN == qpn {
+			holder = flow.Requester
+		}
+		c.details().Older = fact.Older{ID: older.id(), REQ: older.first, Holder: older.parties[holder], CommID: older.ids[holder]}
 	}
 }
 
@@ -60,9 +67,18 @@ func (c *connection) staleQPKey(side flow.Side) store.Key {
 // sender and not the receiver, whose address may have changed since the old connection was made.
 func (t *Tracker) noteCleanup(p *fact.Packet) {
 	key := store.Key{A: uint64(p.Src.Host), B: uint64(t.dreq.RemoteQPN)}
-	if refused := t.get(&t.byStaleQP, key, p.At); refused != nil {
-		t.byStaleQP.Delete(key, refused.ref)
-		refused.more.Cleanup = p.Mark
+	if refused := t.get(&t.byStaleQP, key, p.At); refused != nil && refused.more != nil {
+		if older := &refused.more.Older; !older.Cleanup.Seen() {
+			older.Cleanup = p.Mark
+			t.update(refused)
+		}
+	}
+}
+
+// noteCleanupAnswer takes a DREP, which may answer that DREQ.
+func (t *Tracker) noteCleanupAnswer(c *connection, from flow.Side, p *fact.Packet) {
+	if refused := t.get(&t.byStaleQP, c.staleQPKey(from), p.At); refused != nil && refused.peek().Older.ID == c.id() {
+		refused.more.Older.Heard = p.Mark
 		t.update(refused)
 	}
 }

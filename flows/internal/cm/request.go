@@ -36,7 +36,15 @@ func (t *Tracker) requested(p *fact.Packet) *connection {
 	if !lookup {
 		if p.Transport == decode.InfiniBand {
 			c.wanted = t.req.Primary.RemoteGID.GUID()
+			if p.Global && p.SGID.Prefix() != p.DGID.Prefix() && !t.req.Primary.RemoteLID.IsUnicast() {
+				c.details().Routed = p.DGID
+			}
 		}
+		var before *connection
+		if ref := t.byDial.Put(c.dialKey(flow.Requester), c.ref); ref != 0 {
+			before = t.connections.At(ref)
+		}
+		t.joinRow(c, before)
 		t.findRival(c, p)
 	}
 	return c
@@ -71,11 +79,14 @@ func (t *Tracker) readRequest(p *fact.Packet, lookup bool) (decode.CommID, *flow
 	return m.LocalID, &t.request
 }
 
-// findRival links a new attempt to one that the other end is making to the same service.
+// findRival links a new attempt to one that the other end is making. Each may listen on a port of its own.
 func (t *Tracker) findRival(c *connection, p *fact.Packet) {
-	t.byDial.Put(c.dialKey(flow.Requester), c.ref)
 	rival := t.get(&t.byDial, c.dialKey(flow.Responder), p.At)
-	if rival == nil || rival == c || rival.outcome() != pending && p.At-rival.first.At > crossing {
+	if rival == nil || rival == c {
+		return
+	}
+	open := rival.outcome() == pending || rival.outcome() == unanswered
+	if !open && (p.At-rival.first.At > crossing || rival.request.ServiceID != c.request.ServiceID) {
 		return
 	}
 	c.details().Rival = fact.Rival{REQ: rival.first, Outcome: outcomes[rival.outcome()]}

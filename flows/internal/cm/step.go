@@ -62,6 +62,7 @@ func (t *Tracker) step(c *connection, side flow.Side, p *fact.Packet) (repeat bo
 		t.checkQPN(c, side, p)
 		if !c.closed() {
 			c.endedBy = side
+			t.leaveRow(c, side, p.Mark)
 		}
 		if !c.dreq.Seen() {
 			c.dreq = p.Mark
@@ -86,8 +87,18 @@ func (t *Tracker) repeated(c *connection, side flow.Side, p *fact.Packet) {
 	fact.AddRetry(&d.repeats[i].Retries, p.Mark)
 	// Linux answers every repeated REQ with an MRA again, which is no progress.
 	if message == c.awaited() {
-		d.Wait.Message, d.Wait.By, d.Wait.PeerAnswered = message, side, t.hosts.At(p.Dst.Host).Answered
-		d.Wait.Retry(first, p.Mark, t.subnet.Heard(p.Dst))
+		t.wait(c, side, message, p)
+		fact.AddRetry(&d.Wait.Retries, p.Mark)
+	}
+}
+
+// wait takes a packet that shows one side still waiting for the answer to a message.
+func (t *Tracker) wait(c *connection, side flow.Side, message decode.Attribute, p *fact.Packet) {
+	d := c.details()
+	d.Wait.Message, d.Wait.By, d.Wait.First = message, side, c.firstOf(message)
+	t.subnet.Await(&d.Wait, p.Dst)
+	if c.hasSent(side.Other(), decode.AttrMRA) && message != decode.AttrDREQ {
+		d.Wait.Acknowledged = d.mra
 	}
 }
 
@@ -135,6 +146,7 @@ func (c *connection) awaited() decode.Attribute {
 func (t *Tracker) accepted(c *connection, p *fact.Packet) {
 	m := &t.rep
 	t.answered(c, p)
+	t.serviceOf(c).accept(p.Mark)
 	if id := c.ids[flow.Responder]; id != m.LocalID {
 		// A REQ that is judged afresh gets another ID than its MRA gave.
 		t.byID.Delete(idKey(c.parties[flow.Responder].Host, id, false), c.ref)
@@ -150,7 +162,7 @@ func (t *Tracker) accepted(c *connection, p *fact.Packet) {
 		t.subnet.Accepted(p, c.wanted)
 	}
 	if older := t.byQPN.Put(qpnKey(m.CAGUID, c.reply.QPN), c.ref); older != 0 {
-		t.noteOlder(c, older)
+		t.noteOlder(c, older, m.CAGUID, c.reply.QPN)
 	}
 	if c.req.Seen() {
 		t.byQPN.Put(qpnKey(c.request.CAGUID, c.request.QPN), c.ref)
@@ -186,6 +198,7 @@ func (t *Tracker) disconnected(c *connection, side flow.Side, p *fact.Packet) {
 	}
 	if !c.drep.Seen() {
 		c.drep = p.Mark
+		t.noteCleanupAnswer(c, side, p)
 		t.unbind(c)
 	}
 }

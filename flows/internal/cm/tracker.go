@@ -14,13 +14,12 @@ import (
 	"github.com/madcap/madcap/flows/internal/hosts"
 	"github.com/madcap/madcap/flows/internal/rc"
 	"github.com/madcap/madcap/flows/internal/store"
-	"github.com/madcap/madcap/pcaps"
 )
 
 // Subnet is told what CM messages on InfiniBand say about LIDs. Its results are uses of an old one.
 type Subnet interface {
-	// Heard returns a party's latest packet.
-	Heard(fact.Party) pcaps.Mark
+	// Await notes in a wait what is known of its peer by now.
+	Await(w *fact.Wait, peer fact.Party)
 	// Path takes the path in a REQ or LAP.
 	Path(p *fact.Packet, path *decode.Path) *fact.StaleLID
 	// Accepted takes the REP of the port that a REQ was meant for.
@@ -47,6 +46,11 @@ type Tracker struct {
 	// who dials whom; and the refusals with reason 10 by the queue pair whose DREQ they wait for.
 	byID, byBothIDs, byQPN, byDial, byStaleQP store.Index
 
+	services    []service
+	byService   store.Index
+	earlyCloses map[store.Ref]*fact.EarlyClose
+	rowExpiry   *clock.Lane[store.Ref]
+
 	messages
 	view     fact.Flow
 	viewBody flow.Connection
@@ -59,6 +63,7 @@ func New(table *hosts.Table, timers *clock.Timers, out *fact.Outbox, data *rc.Tr
 		limit: fact.Limit{Size: maxOpen, Of: "open connections", Cost: "the oldest were reported early, so their later messages count as new flows"},
 	}
 	t.wantsOrdinary = out.WantsOrdinary(flow.CM) || out.WantsOrdinary(flow.SIDR)
+	t.earlyCloses, t.rowExpiry = map[store.Ref]*fact.EarlyClose{}, clock.NewLane(timers, rowPatience, t.endRow)
 	t.expiry = clock.NewLane(timers, 2*time.Minute, t.expire)
 	data.Connections = t
 	return t

@@ -121,7 +121,8 @@ func (e *Engine) hasOtherCause(p placed) bool {
 	return c.Cause != p.cause || c.Cause != nil && (v.Subject != p.Subject || v.Severity != p.Severity)
 }
 
-// weigh tests each cause against a finding's examples. What holds for some of them only is open.
+// weigh tests each cause against a finding's examples. One that is proven for some only is open. One that
+// is ruled out for some only neither explains the finding nor is disproved, and is left out.
 func (e *Engine) weigh(examples []*check.Hit) (suspects []check.Suspect, ruledOut []flow.RuledOut) {
 	examples = slices.DeleteFunc(slices.Clone(examples), func(h *check.Hit) bool { return h.Symptom == "" })
 	if len(examples) == 0 {
@@ -145,20 +146,20 @@ func (e *Engine) weigh(examples []*check.Hit) (suspects []check.Suspect, ruledOu
 	return suspects, ruledOut
 }
 
-func (e *Engine) testAll(c listedCause, examples []*check.Hit) (victim *check.Hit, strongest check.Verdict) {
-	proven := true
+func (e *Engine) testAll(c listedCause, examples []*check.Hit) (victim *check.Hit, first check.Verdict) {
 	for _, h := range examples {
-		var v check.Verdict
-		if slices.Contains(c.Of, h.Symptom) {
-			v = c.Test(h, e.view)
+		if !slices.Contains(c.Of, h.Symptom) {
+			continue
 		}
-		proven = proven && v.Standing == check.Proven
-		if v.Standing > strongest.Standing {
-			victim, strongest = h, v
+		switch v := c.Test(h, e.view); {
+		case victim == nil:
+			victim, first = h, v
+		case v.Standing == first.Standing:
+		case min(v.Standing, first.Standing) == check.Open:
+			first = check.Verdict{Standing: check.Open}
+		default:
+			return nil, check.Verdict{Standing: check.Impossible}
 		}
 	}
-	if strongest.Standing == check.Proven && !proven {
-		strongest = check.Verdict{Standing: check.Open}
-	}
-	return victim, strongest
+	return victim, first
 }

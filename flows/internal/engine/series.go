@@ -79,7 +79,8 @@ func (s *series) enrol(member *source) {
 	if i := slices.IndexFunc(member.members, func(m membership) bool { return m.run.series == s }); i >= 0 {
 		was := member.members[i]
 		if to.Key != nil && (was.key == to.Key || was.key == to.Vague) {
-			was.run.Latest = to.At
+			was.run.Latest, member.members[i].score = to.At, to.Score
+			was.run.add(to.Score-was.score, member)
 			return
 		}
 		member.members = slices.Delete(member.members, i, i+1)
@@ -162,7 +163,7 @@ func (r *run) end() {
 			delete(r.series.open, key)
 		}
 	}
-	if !r.Proven() {
+	if !r.Proven() || r.State != nil {
 		r.retry(nil)
 	}
 }

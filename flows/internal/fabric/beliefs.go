@@ -53,6 +53,9 @@ func (s *Subnet) believe(p *fact.Packet, lid decode.LID) bool {
 }
 
 func (s *Subnet) reused(sender fact.Party, lid decode.LID, before belief, owner *port, at pcaps.Mark, what string) {
+	if sender.Port == &before.owner.Port {
+		return // it knows that it has left the LID itself
+	}
 	former, had := before.owner.had(lid)
 	if !had {
 		// Many GIDs lie behind a gateway's LID, but only one port has it in a NodeRecord or PortInfo.

@@ -219,19 +219,35 @@ func (s *Subnet) portAt(id hosts.ID) *port {
 	return nil
 }
 
-// Heard returns the latest packet from a party's port, by its LID or along a directed route.
+// addresses returns where else a party's port is reached: at its LID, or along a directed route.
+func (s *Subnet) addresses(party fact.Party) [2]hosts.ID {
+	ids := [2]hosts.ID{party.Host, party.Host}
+	if party.Port != nil {
+		p := s.ports[party.Port.GUID]
+		for i, id := range [...]hosts.ID{hosts.ID(p.LID), p.route} {
+			if s.portAt(id) == p {
+				ids[i] = id
+			}
+		}
+	}
+	return ids
+}
+
+// Heard returns the latest packet from a party's port.
 func (s *Subnet) Heard(party fact.Party) pcaps.Mark {
 	heard := s.hosts.At(party.Host).Heard
-	if party.Port == nil {
-		return heard
-	}
-	p := s.ports[party.Port.GUID]
-	for _, id := range []hosts.ID{hosts.ID(p.LID), p.route} {
-		if other := s.hosts.At(id).Heard; s.portAt(id) == p && other.Frame > heard.Frame {
+	for _, id := range s.addresses(party) {
+		if other := s.hosts.At(id).Heard; other.Frame > heard.Frame {
 			heard = other
 		}
 	}
 	return heard
+}
+
+// Await notes in a wait what is known of its peer by now.
+func (s *Subnet) Await(w *fact.Wait, peer fact.Party) {
+	others := s.addresses(peer)
+	w.PeerHeard, w.PeerAnswered, w.Silence = s.Heard(peer), s.hosts.At(peer.Host).Answered, s.hosts.Await(peer.Host, others[:]...)
 }
 
 // Name fills in the address of a party, and its name if one is known by now.

@@ -66,4 +66,6 @@ type Malformed struct {
 	pcaps.Mark
 	Src, Dst  Party
 	What, Why string
+	// Tolerated says that Linux handles it all the same.
+	Tolerated bool
 }

@@ -72,10 +72,22 @@ type Oddities struct {
 	Illegal Illegal
 	// Rival is the attempt that the other end made at the same time.
 	Rival Rival
-	// Older is the connection that a REJ with reason 10 is about, and Cleanup the DREQ that ended it.
-	Older    flow.ID
-	OlderREQ pcaps.Mark
-	Cleanup  pcaps.Mark
+	// Older is the connection that a REJ with reason 10 is about.
+	Older Older
+	// Refusals is what a refusal by the server is part of.
+	Refusals *Refusals
+	// DataSilence is that of the peer, at the latest repeat of a data request.
+	DataSilence *hosts.Silence
+	// Startup is set for a request to an SA that had not answered since a port was set up.
+	Startup *Startup
+	// NewTIDs says that each try of the Wait had a TID, and so a flow, of its own.
+	NewTIDs bool
+	// Activates says that the request is a Set(PortInfo) to Active.
+	Activates bool
+	// Path is what a query for a path asked, if it was refused.
+	Path *decode.PathRecord
+	// NewRefusal says that the requester had not drawn this status for this request before.
+	NewRefusal bool
 	// Wanted is the port that a REQ on InfiniBand was meant for.
 	Wanted decode.GUID
 	// Routed is that port's GID, if it lies behind a router.
@@ -99,20 +111,20 @@ type Wait struct {
 	// PeerHeard and PeerAnswered are the other end's latest packet, and the latest REQ of anyone
 	// that it had answered, at the time of the last retry.
 	PeerHeard, PeerAnswered pcaps.Mark
+	// Silence is that of the other end's address at the last retry.
+	Silence *hosts.Silence
+	// Acknowledged is the MRA with which the other end asked for time.
+	Acknowledged pcaps.Mark
+	// GaveUp says that the sender's kernel reported a timeout.
+	GaveUp bool
 }
 
 // Failed reports whether the retries prove that no answer came.
-func (w *Wait) Failed() bool { return w.Count >= RetriesForFailure }
+func (w *Wait) Failed() bool { return w.Count >= RetriesForFailure || w.GaveUp }
 
 // Pause returns the mean time between two tries.
 func (w *Wait) Pause() time.Duration {
 	return max(0, w.Last.At-w.First.At) / time.Duration(max(1, w.Count))
-}
-
-// Retry records a repeat of the message that was first sent at first.
-func (w *Wait) Retry(first, at, peerHeard pcaps.Mark) {
-	w.First, w.PeerHeard = first, peerHeard
-	AddRetry(&w.Retries, at)
 }
 
 // Illegal is a CM message that capture loss cannot explain.

@@ -19,6 +19,8 @@ type SALoad struct {
 type Load struct {
 	Seconds, Requests, Peak, Retried, Answered int
 	First                                      pcaps.Mark
+	// Until is the end of the last of those seconds.
+	Until time.Duration
 	// Retries lists the frames of the first retries.
 	Retries    []pcaps.FrameNumber
 	Latency    Histogram

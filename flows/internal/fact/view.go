@@ -5,7 +5,6 @@ import (
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/flow"
-	"github.com/madcap/madcap/pcaps"
 )
 
 // View is what the trackers know of the capture as a whole. The built-in rules find it behind check.Capture.
@@ -17,7 +16,8 @@ type View struct {
 	Senders
 	Models
 	// Survey returns the subnet with what the models add to it.
-	Survey    func() flow.Fabric
+	Survey func() flow.Fabric
+	Managers
 	Summarize func() flow.Summary
 	// Zone is that of clock times, or nil if findings count seconds from the first frame.
 	Zone *time.Location
@@ -37,8 +37,8 @@ type Subnet interface {
 	Holder(decode.LID) *flow.Port
 	// Departure returns the latest move away from a LID. Its Port is nil if there was none.
 	Departure(decode.LID) flow.Move
-	// Heard returns the latest packet from a party's port.
-	Heard(Party) pcaps.Mark
+	// Await notes in a wait what is known of its peer by now.
+	Await(w *Wait, peer Party)
 	// SMLID returns the LID of the master subnet manager, or 0.
 	SMLID() decode.LID
 }

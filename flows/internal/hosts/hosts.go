@@ -50,6 +50,9 @@ type Host struct {
 	FirstPeer ID
 	// GoodICRC is its first MAD with a correct ICRC.
 	GoodICRC pcaps.FrameNumber
+	// Unseen says that the capture is known to lack some of its packets.
+	Unseen  bool
+	silence *Silence
 }
 
 type address struct {

@@ -90,7 +90,7 @@ func (w *Stage) Examine(p *fact.Packet) Verdict {
 	if sender.Transports&(1<<p.Transport) == 0 {
 		w.firstHeard(p, sender)
 	}
-	sender.Heard = p.Mark
+	sender.Hear(p.Mark)
 	isMAD := p.Content == decode.ContentMAD
 	if isMAD && p.Cut {
 		w.countCut(p)
@@ -135,8 +135,10 @@ func (w *Stage) examineMAD(p *fact.Packet, sender *hosts.Host) Verdict {
 		return Discarded
 	}
 	if why := malformation(&p.Packet); why != "" {
-		w.out.Post(&fact.Malformed{Status: fact.Status{Final: true}, Mark: p.Mark, Src: p.Src, Dst: p.Dst, What: p.MAD.Name(), Why: why})
-		return Discarded
+		w.out.Post(&fact.Malformed{Status: fact.Status{Final: true}, Mark: p.Mark, Src: p.Src, Dst: p.Dst, What: p.MAD.Name(), Why: why, Tolerated: why == tooShort})
+		if why != tooShort {
+			return Discarded
+		}
 	}
 	return Sound
 }

@@ -2,7 +2,10 @@ package ingest
 
 import "github.com/madcap/madcap/decode"
 
-// malformation says why a Linux receiver would discard a MAD, or returns "".
+// tooShort is the one fault that Linux does not discard a MAD for.
+const tooShort = "it is shorter than 256 bytes"
+
+// malformation says what is wrong with a MAD, or returns "".
 func malformation(p *decode.Packet) string {
 	const omniPath = 0x80
 	mad := &p.MAD
@@ -13,8 +16,6 @@ func malformation(p *decode.Packet) string {
 		return "its base version is 0x80, which only Omni-Path ports take"
 	case mad.BaseVersion != 1:
 		return "its base version is not 1"
-	case p.PayloadLength < decode.MADLen:
-		return "it is shorter than 256 bytes"
 	case p.PayloadLength > decode.MADLen:
 		return "it is longer than 256 bytes"
 	case mad.Class.IsSMP() && p.BTH.DestQP != decode.SubnetQP:
@@ -23,6 +24,10 @@ func malformation(p *decode.Packet) string {
 		return "it is sent to QP 0, which takes only SMPs"
 	case mad.Class == decode.ClassCM && mad.Method != decode.MethodSend && mad.Attribute != decode.AttrClassPortInfo:
 		return "it is a CM message whose method is not Send"
+	case p.BTH.DestQP == decode.GeneralQP && p.DETH.QKey != decode.GeneralQKey:
+		return "its Q_Key is not 0x80010000, the only one that QP 1 takes"
+	case p.PayloadLength < decode.MADLen:
+		return tooShort
 	}
 	return ""
 }

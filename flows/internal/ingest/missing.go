@@ -10,6 +10,7 @@ import (
 func (w *Stage) Missing(m fact.Missing) {
 	heard := w.hosts.At(m.From).Heard.Seen()
 	certain := !m.MaybeEarlier && !m.Hint
+	w.hosts.At(m.From).Unseen = w.hosts.At(m.From).Unseen || certain
 	if heard && !certain {
 		return
 	}

@@ -13,19 +13,19 @@ import (
 
 // exchange is kept small, as a sweep holds tens of thousands at once.
 type exchange struct {
-	key                 store.Key
-	first, answer, last pcaps.Mark
-	start               int64 // nanoseconds since 1970
-	parties             [2]fact.Party
-	more                *details
-	modifier, content   uint32
-	attribute           decode.Attribute
-	status              decode.Status
-	method              decode.Method
-	transport           decode.Transport
-	table               bool
-	requested           bool
-	reported            uint8 // an index of outcomes
+	key                  store.Key
+	first, answer, last  pcaps.Mark
+	start                int64 // nanoseconds since 1970
+	parties              [2]fact.Party
+	more                 *details
+	modifier, content    uint32
+	attribute            decode.Attribute
+	status               decode.Status
+	method               decode.Method
+	transport            decode.Transport
+	table                bool
+	requested, activates bool
+	reported             uint8 // an index of outcomes
 }
 
 // details is what most exchanges do not need.
@@ -33,9 +33,12 @@ type details struct {
 	fact.Oddities
 	retries flow.Retries
 	subject string
-	// gaveUp says that the requester's kernel reported a timeout.
-	gaveUp bool
-	second *second
+	second  *second
+	// question is set for a request to the SA, and superseded says that it was asked again under another TID.
+	question   store.Key
+	superseded bool
+	// path is the start of a PathRecord that was asked for, up to its P_Key.
+	path [52]byte
 }
 
 var outcomes = [...]flow.Outcome{flow.Pending, flow.Answered, flow.ErrorStatus, flow.Unanswered}
@@ -73,7 +76,7 @@ func (e *exchange) place(p *fact.Packet, forward, repeat bool) {
 
 // ordinary reports that nothing unusual has happened to the exchange so far.
 func (e *exchange) ordinary() bool {
-	return e.status == 0 && (e.more == nil || e.more.retries.Count == 0 && e.more.Stale == nil && !e.more.gaveUp)
+	return e.status == 0 && (e.more == nil || e.more.retries.Count == 0 && e.more.Stale == nil && !e.more.NewTIDs && !e.more.Wait.GaveUp)
 }
 
 func (e *exchange) expired(now time.Duration) bool {
@@ -104,7 +107,7 @@ func (e *exchange) outcome() flow.Outcome {
 		return flow.Answered
 	case e.answer.Seen():
 		return flow.ErrorStatus
-	case e.more != nil && (e.more.Wait.Failed() || e.more.gaveUp):
+	case e.more != nil && e.more.Wait.Failed():
 		return flow.Unanswered
 	}
 	return flow.Pending
@@ -127,6 +130,6 @@ func (t *Tracker) viewOf(e *exchange) *fact.Flow {
 		v.Oddities, v.Retransmissions = d.Oddities, d.retries.Count
 		t.viewBody.Retries, t.viewBody.Subject = d.retries, d.subject
 	}
-	v.Table = e.table
+	v.Table, v.Activates = e.table, e.activates
 	return v
 }

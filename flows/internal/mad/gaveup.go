@@ -14,10 +14,10 @@ func (t *Tracker) GaveUp(last *fact.Send, tid decode.TID) {
 		return
 	}
 	d := e.details()
-	d.gaveUp = true
+	d.Wait.GaveUp = true
 	if d.Wait.Count == 0 {
 		d.Wait.Retries = flow.Retries{First: e.first, Last: e.first}
-		d.Wait.PeerHeard = t.heard(last.To)
+		t.subnet.Await(&d.Wait, last.To)
 	}
 	t.report(e, true)
 }

@@ -92,6 +92,7 @@ func merge(into, s *fact.Load) {
 		into.First, into.Requesters = s.First, map[hosts.ID]int{}
 	}
 	into.Seconds++
+	into.Until = s.First.At + time.Second
 	into.Requests += s.Requests
 	into.Retried += s.Retried
 	into.Answered += s.Answered

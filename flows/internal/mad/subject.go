@@ -1,9 +1,14 @@
 package mad
 
 import (
+	"fmt"
+
+	"github.com/google/gopacket"
+
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/flows/internal/fact"
+	"github.com/madcap/madcap/flows/internal/hosts"
 )
 
 // maxGroups bounds the multicast groups whose parameters are kept, only to explain a refused join.
@@ -13,6 +18,11 @@ const maxGroups = 1 << 14
 func (t *Tracker) describe(e *exchange, p *fact.Packet) {
 	if p.MAD.Class == decode.ClassSA && p.MAD.Method != decode.MethodReport {
 		e.details().second = t.load.requested(p)
+		t.askedSA(e, p)
+		t.followEarlierTry(e, p)
+		if p.MAD.Attribute == decode.AttrPathRecord && !p.Cut {
+			copy(e.more.path[:], p.Payload[min(len(p.Payload), decode.ClassSA.DataOffset()):])
+		}
 	}
 	if p.Cut || p.MAD.Attribute > decode.AttrInformInfo && p.MAD.Attribute != decode.AttrMCMemberRecord {
 		return
@@ -45,7 +55,11 @@ var membershipVerbs = map[decode.Method]string{decode.MethodSet: "join ", decode
 // answered takes the first answer of an exchange that has details.
 func (t *Tracker) answered(e *exchange, p *fact.Packet) {
 	d := e.more
-	d.Wait = fact.Wait{}
+	// An answer long after the last try finds nobody waiting for it.
+	if w := &d.Wait; !w.GaveUp && (d.NewTIDs || !w.Failed() || p.At-w.Last.At <= 2*w.Pause()+queued) {
+		d.Wait = fact.Wait{}
+	}
+	t.unanswered.Delete(d.question, t.lookUp(e.key))
 	if d.second != nil {
 		d.second.answered(p.At - e.first.At)
 	}
@@ -57,4 +71,49 @@ func (t *Tracker) answered(e *exchange, p *fact.Packet) {
 			t.groups[group.MGID] = group
 		}
 	}
+}
+
+// setsPort takes a Set(PortInfo). It reads one field itself, as decoding all would slow a sweep down.
+func (t *Tracker) setsPort(e *exchange, p *fact.Packet) {
+	const portState = 64 + 32
+	t.portSet = p.Mark
+	e.activates = len(p.Payload) > portState && decode.PortState(p.Payload[portState]&0x0f) == decode.PortActive
+}
+
+// maxRefusals bounds the kinds of refusal that are remembered, only to fold a requester's many.
+const maxRefusals = 1 << 16
+
+type refusalKind struct {
+	requester hosts.ID
+	class     decode.Class
+	method    decode.Method
+	attribute decode.Attribute
+	status    decode.Status
+	subject   string
+}
+
+func pathEnd(gid decode.GID, lid decode.LID) string {
+	switch {
+	case gid != decode.GID{}:
+		return gid.String()
+	case lid != 0:
+		return fmt.Sprint("LID ", lid)
+	}
+	return "any port"
+}
+
+// refused takes an answer with an error status.
+func (t *Tracker) refused(e *exchange, p *fact.Packet) {
+	d := e.details()
+	if d.path != [len(d.path)]byte{} {
+		d.Path = new(decode.PathRecord)
+		_ = d.Path.DecodeFromBytes(d.path[:], gopacket.NilDecodeFeedback) // the rest of the record is not needed
+		d.subject = "from " + pathEnd(d.Path.SGID, d.Path.SLID) + " to " + pathEnd(d.Path.DGID, d.Path.DLID)
+	}
+	kind := refusalKind{p.Dst.Host, p.MAD.Class, e.method, e.attribute, e.status, d.subject}
+	if len(t.refusals) >= maxRefusals {
+		clear(t.refusals)
+	}
+	d.NewRefusal = !t.refusals[kind]
+	t.refusals[kind] = true
 }

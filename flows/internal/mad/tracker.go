@@ -2,6 +2,7 @@
 package mad
 
 import (
+	"cmp"
 	"encoding/binary"
 	"time"
 
@@ -26,8 +27,7 @@ type Tracker struct {
 	out    *fact.Outbox
 	timers *clock.Timers
 	limit  fact.Limit
-	// heard returns a party's latest packet.
-	heard func(fact.Party) pcaps.Mark
+	subnet fact.Subnet
 	// wantsOrdinary says that some rule asks about ordinary exchanges.
 	wantsOrdinary bool
 
@@ -36,20 +36,26 @@ type Tracker struct {
 	expiry    *clock.Lane[store.Ref]
 	load      loads
 	groups    map[decode.GID]*decode.MCMemberRecord
+	agents    map[hosts.ID]*agent
+	refusals  map[refusalKind]bool
+	// unanswered finds the latest request to the SA with some question, and portSet is the latest Set(PortInfo).
+	unanswered store.Index
+	portSet    pcaps.Mark
 
 	view     fact.Flow
 	viewBody flow.Exchange
 }
 
 // New returns a tracker that holds up to maxOpen exchanges.
-func New(table *hosts.Table, timers *clock.Timers, out *fact.Outbox, heard func(fact.Party) pcaps.Mark, maxOpen int) *Tracker {
+func New(table *hosts.Table, timers *clock.Timers, out *fact.Outbox, subnet fact.Subnet, maxOpen int) *Tracker {
 	t := &Tracker{
-		hosts: table, out: out, timers: timers, heard: heard, groups: map[decode.GID]*decode.MCMemberRecord{},
+		hosts: table, out: out, timers: timers, subnet: subnet, groups: map[decode.GID]*decode.MCMemberRecord{},
 		limit: fact.Limit{Size: maxOpen, Of: "open requests", Cost: "the oldest were reported early, so their late retries and answers count as new flows"},
 	}
 	// With the extra second, one timer is enough for an exchange that is answered promptly.
 	t.expiry = clock.NewLane(timers, keepAnswered+time.Second, t.expire)
 	t.wantsOrdinary = out.WantsOrdinary(flow.MAD)
+	t.agents, t.refusals = map[hosts.ID]*agent{}, map[refusalKind]bool{}
 	t.index.front = make([]store.Ref, frontLen)
 	t.load = newLoads(timers, out)
 	return t
@@ -126,6 +132,8 @@ func (t *Tracker) request(p *fact.Packet, segment bool) {
 		}
 		if p.MAD.Class == decode.ClassSA || p.MAD.Attribute == decode.AttrNotice {
 			t.describe(e, p)
+		} else if p.MAD.Method == decode.MethodSet && p.MAD.Attribute == decode.AttrPortInfo && p.MAD.Class.IsSMP() {
+			t.setsPort(e, p)
 		}
 	case !segment:
 		repeat = true
@@ -169,9 +177,18 @@ func (t *Tracker) retry(e *exchange, p *fact.Packet) {
 	d.retries.First = e.first
 	fact.AddRetry(&d.retries, p.Mark)
 	if !e.answer.Seen() {
-		d.Wait.PeerAnswered = t.hosts.At(p.Dst.Host).Answered
-		d.Wait.Retry(e.first, p.Mark, t.heard(p.Dst))
+		t.wait(d, cmp.Or(d.Wait.First, e.first), p)
+		if p.MAD.Class == decode.ClassSA && e.method != decode.MethodReport {
+			t.askedSA(e, p)
+		}
 	}
+}
+
+// wait takes one more try of a request that was first sent at first.
+func (t *Tracker) wait(d *details, first pcaps.Mark, p *fact.Packet) {
+	d.Wait.First = first
+	t.subnet.Await(&d.Wait, p.Dst)
+	fact.AddRetry(&d.Wait.Retries, p.Mark)
 }
 
 func (t *Tracker) answer(p *fact.Packet, segment bool) {
@@ -191,6 +208,12 @@ func (t *Tracker) answer(p *fact.Packet, segment bool) {
 		}
 		if e.more != nil {
 			t.answered(e, p)
+		}
+		if e.status != 0 {
+			t.refused(e, p)
+		}
+		if p.MAD.Class == decode.ClassSA && p.MAD.Method != decode.MethodReportResp || e.attribute == decode.AttrSMInfo && p.MAD.Class.IsSMP() {
+			t.answeredBy(e, p)
 		}
 	}
 	e.table = segment
@@ -238,7 +261,7 @@ func (t *Tracker) expire(ref store.Ref) {
 
 func (t *Tracker) end(ref store.Ref) {
 	e := t.exchanges.At(ref)
-	if !e.answer.Seen() && e.more.retryCount() == 0 {
+	if !e.answer.Seen() && e.more.retryCount() == 0 && (e.more == nil || !e.more.superseded && !e.more.Wait.Failed()) {
 		t.out.Missing(fact.Missing{
 			Mark: e.first, From: e.parties[flow.Responder].Host, To: e.parties[flow.Requester].Host, Hint: true,
 			What: "an answer to this request, which was not repeated", Flow: e.id(),
@@ -254,6 +277,9 @@ func (t *Tracker) end(ref store.Ref) {
 		t.out.OrdinaryAnswers++
 	}
 	t.out.Forget(e.id())
+	if e.more != nil && !e.answer.Seen() {
+		t.unanswered.Delete(e.more.question, ref)
+	}
 	t.index.remove(e.key, ref)
 	t.exchanges.Free(ref)
 }

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"net"
 	"net/netip"
 	"slices"
@@ -26,6 +27,8 @@ type Host struct {
 	NodeGUID decode.GUID
 	Type     decode.NodeType
 	Name     string
+	// Prefix is the subnet's, if not the default one.
+	Prefix decode.SubnetPrefix
 	// GRH makes the host send a GRH on InfiniBand.
 	GRH bool
 	// PSN is that of the next datagram.
@@ -80,7 +83,7 @@ func (h *Host) At(lid decode.LID) *Host {
 // GID returns the port's GID.
 func (h *Host) GID() decode.GID {
 	if h.Transport == decode.InfiniBand && !h.isGroup {
-		return decode.NewGID(decode.DefaultPrefix, h.GUID)
+		return decode.NewGID(cmp.Or(h.Prefix, decode.DefaultPrefix), h.GUID)
 	}
 	return h.IP.As16()
 }
