@@ -232,6 +232,10 @@ func TestNAKs(t *testing.T) {
 	tell(t, roce, []story{
 		{"no RNR retry is allowed", func(n net) { notReady(n, allowing(n, 0), n.client, decode.OpSendOnly, 1) },
 			"rc-retries error 1", says("The REP (#2) gives an RNR retry count of 0", "status 13")},
+		{"a cut REP still states it", func(n net) { notReady(n, allowing(n, 0), n.client, decode.OpSendOnly, 1); n.Snap(128) },
+			"rc-retries error 1, capture-truncated note 3", nil},
+		{"one that is cut before it", func(n net) { notReady(n, allowing(n, 0), n.client, decode.OpSendOnly, 1); n.Snap(112) },
+			"capture-truncated note 3", nil},
 		{"the REP's count does not bind the server", func(n net) { notReady(n, allowing(n, 0), n.server, decode.OpSendOnly, 1) }, "", nil},
 		{"the program has set another count", func(n net) {
 			q := notReady(n, allowing(n, 0), n.client, decode.OpSendOnly, 1)

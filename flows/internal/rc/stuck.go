@@ -201,12 +201,14 @@ func (t *Tracker) stuckAt(ref store.Ref, psn decode.PSN, requester, responder fa
 
 // takeLimits reads the CM's messages. Each end states the RNR retry count that the other is to use.
 func (s *stuck) takeLimits(c *flow.Connection) {
-	if c.Request.Cut || c.Reply.Cut {
-		return
+	// The counts lie before the MTU in a REQ, and before the GUID in a REP, so these show that they were not cut.
+	if c.Request.MTU != 0 {
+		s.mtu, s.retries = c.Request.MTU.Bytes(), cmp.Or(int(c.Request.RetryCount), fact.MostRetries)
 	}
-	s.mtu, s.retries = c.Request.MTU.Bytes(), cmp.Or(int(c.Request.RetryCount), fact.MostRetries)
-	s.rnrRetries = int(c.Request.RNRRetryCount)
-	if s.By == flow.Requester {
+	switch {
+	case s.By == flow.Responder && c.Request.MTU != 0:
+		s.rnrRetries = int(c.Request.RNRRetryCount)
+	case s.By == flow.Requester && (!c.Reply.Cut || c.Reply.CAGUID != 0):
 		s.rnrRetries = int(c.Reply.RNRRetryCount)
 	}
 }
