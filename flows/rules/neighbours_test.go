@@ -60,6 +60,10 @@ func TestUnansweredNeighbours(t *testing.T) {
 				third(n).Dial(n.server, 7471).Establish()
 				n.ask(n.server, nobody(n), 6)
 			}, "neighbour-unanswered warning 1", nil},
+			{"REQs go unanswered, and then ARP", func(n net) {
+				n.repeat(4, 4*time.Second, n.dial().REQ)
+				n.ask(n.client, n.server.IP, 3)
+			}, "neighbour-unanswered error 1", says("A REQ of")},
 			{"it may be either's link", func(n net) { n.dial().Establish(); n.ask(n.client, nobody(n), 6) }, "neighbour-unanswered note 1", nil},
 		})
 	}
@@ -79,6 +83,14 @@ func TestUnansweredNeighbours(t *testing.T) {
 
 func TestStaleMACs(t *testing.T) {
 	tell(t, roce, []story{
+		{"REQs to the old MAC", func(n net) {
+			c, heir := n.dial(), n.twin()
+			c.REQ()
+			heir.AskMAC(heir.IP)
+			n.Wait(time.Second)
+			n.repeat(4, 4*time.Second, c.REQ)
+			n.client.Dial(heir, 7471).Establish()
+		}, "mac-stale error 1", says("still sent to its old MAC", "announced MAC 02:00:00:00:00:04 at #2")},
 		{"data to the old MAC", func(n net) {
 			q, heir := n.dial().Establish().Queue(n.client), n.twin()
 			heir.AskMAC(heir.IP)
@@ -105,6 +117,12 @@ func TestDuplicateAddresses(t *testing.T) {
 		n.twin().ARPReply(n.client)
 	}
 	tell(t, infiniBand, []story{
+		{"the wrong port refuses", func(n net) {
+			answerTwice(n)
+			c := n.dial()
+			c.REQ()
+			c.REJ(decode.RejectConsumer)
+		}, "ip-duplicate error 1", says("LID 4", "LID 5", "arp_ignore", "was refused")},
 		{"the right one accepts", func(n net) { answerTwice(n); n.dial().Establish() }, "ip-duplicate warning 1", nil},
 	})
 	for _, fresh := range []func() net{roce, roceIPv6} {
@@ -136,10 +154,10 @@ func TestNAT(t *testing.T) {
 	}
 	const source, destination = 29, 33
 	tell(t, roce, []story{
-		{"the source", func(n net) { n.dial().REQ(); n.dial().REQ(); translate(n, source) },
-			"roce-nat error 2", says("come from 192.0.2.91 but name 192.0.2.1 inside")},
-		{"the destination", func(n net) { n.dial().REQ(); n.dial().REQ(); translate(n, destination) },
-			"roce-nat error 2", says("go to 192.0.2.92 but name 192.0.2.2 inside")},
+		{"the source", func(n net) { n.repeat(4, 4*time.Second, n.dial().REQ); translate(n, source) },
+			"roce-nat error 4", says("come from 192.0.2.91 but name 192.0.2.1 inside")},
+		{"the destination", func(n net) { n.repeat(4, 4*time.Second, n.dial().REQ); translate(n, destination) },
+			"roce-nat error 4", says("go to 192.0.2.92 but name 192.0.2.2 inside")},
 		{"an anonymized capture", func(n net) {
 			n.dial().Establish()
 			n.dial().Establish()

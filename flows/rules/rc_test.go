@@ -305,6 +305,11 @@ func TestRoCEVersions(t *testing.T) {
 			out.Request(decode.OpSendOnly)
 			n.persist(out, 7, func() { out.Respond(scenario.ACK) })
 		}, "roce-mismatch error 1, capture-no-mads note 1", nil},
+		{"a REP in the other version is ignored", func(n net) {
+			mixed(n)
+			c := n.dial()
+			n.repeat(4, 4*time.Second, func() pcaps.FrameNumber { c.REQ(); return c.REP() })
+		}, "roce-mismatch error 1", nil},
 		{"the peer uses the other version with a third host", func(n net) {
 			out, _ := mixed(n)
 			n.RoCE("192.0.2.3").Queue(n.server, 0x21, 0x22).Send(nil)
