@@ -41,8 +41,12 @@ func testUnresolved(v victim) check.Verdict {
 	if u == nil || u.Vantage != fact.WouldShow || u.Last.At < v.At.At || u.First.At > v.Until.At+lag || v.native() {
 		return impossible
 	}
-	if _, heard := v.Sends(v.to.Host); heard.At > v.At.At+lastWords && heard.Frame < u.Last.Frame {
+	switch _, heard := v.Sends(v.to.Host); {
+	case heard.At > v.At.At+lastWords && heard.Frame < u.Last.Frame:
 		return impossible
+	case heard.Seen():
+		// The symptom's own finding says when the peer fell silent.
+		return proven(nil, "it does not answer for its address either", u.First, u.Last)
 	}
 	verdict := proven(fact.WouldShow, "")
 	if s := stallOf(v); s.DataTrouble == nil || s.died() {

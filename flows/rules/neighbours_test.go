@@ -64,6 +64,10 @@ func TestUnansweredNeighbours(t *testing.T) {
 				n.repeat(4, 4*time.Second, n.dial().REQ)
 				n.ask(n.client, n.server.IP, 3)
 			}, "neighbour-unanswered error 1", says("A REQ of")},
+			{"a peer falls silent, and then ARP fails", func(n net) {
+				n.dieUnder(3, 64)
+				n.ask(n.client, n.server.IP, 3)
+			}, "peer-silent error 3, neighbour-unanswered warning 1", says("does not answer for its address either")},
 			{"it may be either's link", func(n net) { n.dial().Establish(); n.ask(n.client, nobody(n), 6) }, "neighbour-unanswered note 1", nil},
 		})
 	}
@@ -90,7 +94,7 @@ func TestStaleMACs(t *testing.T) {
 			n.Wait(time.Second)
 			n.repeat(4, 4*time.Second, c.REQ)
 			n.client.Dial(heir, 7471).Establish()
-		}, "mac-stale error 1", says("still sent to its old MAC", "announced MAC 02:00:00:00:00:04 at #2")},
+		}, "mac-stale error 1", says("still sent to its old MAC", "announced MAC 02:00:00:00:00:05 at #2")},
 		{"data to the old MAC", func(n net) {
 			q, heir := n.dial().Establish().Queue(n.client), n.twin()
 			heir.AskMAC(heir.IP)

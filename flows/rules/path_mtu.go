@@ -22,18 +22,19 @@ var pathMTU = &check.Rule{
 	Describe: pathMTUWords,
 }
 
-const (
-	// justBefore is how soon after a small exchange it would be too much of a coincidence for the peer to die.
-	justBefore = time.Second
-	// justAfter is how soon after the last try a peer that answers a DREQ has not been away.
-	justAfter = 10 * time.Second
-)
+// justBefore is how soon after a small exchange it would be too much of a coincidence for the peer to die.
+const justBefore = time.Second
 
 // cannotSendAnswer reports a large read that draws only RNR NAKs, which is how soft-RoCE says that the answer does
 // not fit its interface (read_reply in rxe_resp.c). Paging draws them too, but is soon over.
 func (s stall) cannotSendAnswer() bool {
 	return s.isRead() && s.NAK.IsRNR() && !s.Answered && s.Transport != decode.InfiniBand &&
-		s.failingPayload() > fact.StandardPayload && s.AsLarge.Payload <= fact.StandardPayload && s.Until.At-s.Since.At > time.Second
+		s.mayBeTooLarge() && s.Until.At-s.Since.At > time.Second
+}
+
+// mayBeTooLarge reports a request that needs jumbo frames, on a path that has not been seen to carry them.
+func (s stall) mayBeTooLarge() bool {
+	return s.failingPayload() > fact.StandardPayload && s.AsLarge.Payload <= fact.StandardPayload
 }
 
 func testPathMTU(v victim, s stall) check.Verdict {
@@ -64,10 +65,7 @@ func testPathMTU(v victim, s stall) check.Verdict {
 // smallPasses returns a packet which shows that the path was up for small packets, or nothing.
 func smallPasses(v victim, s stall) pcaps.Mark {
 	during := func(m pcaps.Mark) bool { return m.At > s.Since.At+lastWords }
-	c, drep := v.connection(), s.DREP
-	if c != nil {
-		drep = c.DREP
-	}
+	c, drep := v.connection(), s.drep(v)
 	switch {
 	case s.NAKs.Count > 0:
 		return s.NAKs.Last
@@ -81,7 +79,7 @@ func smallPasses(v victim, s stall) pcaps.Mark {
 	case c != nil && during(s.PeerHeard):
 		return s.PeerHeard
 	case s.Answered && !s.Again:
-	case drep.Seen() && drep.At < s.Until.At+justAfter:
+	case drep.Seen():
 		return drep
 	case s.Transport == decode.InfiniBand: // there the subnet manager checks the path, so more proof is needed
 	case c != nil && s.Since.At-c.REP.At < justBefore:

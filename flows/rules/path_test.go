@@ -26,6 +26,30 @@ func (n net) failToTransfer(q *scenario.Queue, op decode.Opcode, size int) {
 	n.persist(q, 7, nil)
 }
 
+// dieUnder has the server acknowledge one write on each of some connections, and nothing after that.
+func (n net) dieUnder(connections, size int) {
+	var queues []*scenario.Queue
+	for range connections {
+		q := n.jumbo().Queue(n.client)
+		q.Transfer(decode.OpWriteOnly, size)
+		q.Respond(scenario.ACK)
+		queues = append(queues, q)
+	}
+	n.failTogether(queues, size)
+}
+
+func (n net) failTogether(queues []*scenario.Queue, size int) {
+	for _, q := range queues {
+		q.Transfer(decode.OpWriteOnly, size)
+	}
+	for range 7 {
+		n.Wait(ackTimeout)
+		for _, q := range queues {
+			q.Resend()
+		}
+	}
+}
+
 func TestPathMTU(t *testing.T) {
 	write := func(n net) {
 		c := n.jumbo()
@@ -34,6 +58,11 @@ func TestPathMTU(t *testing.T) {
 	}
 	tell(t, roce, []story{
 		{"a large write", write, "path-mtu error 1", says("4156 bytes", "308 bytes", "ping -M do -s 4128 192.0.2.2")},
+		{"on several queues at once", func(n net) {
+			n.failTogether([]*scenario.Queue{n.jumbo().Queue(n.client), n.jumbo().Queue(n.client), n.jumbo().Queue(n.client)}, 4096)
+		}, "path-mtu error 3", nil},
+		{"the peer dies amid large writes", func(n net) { n.dieUnder(3, 4096) }, "peer-silent error 3", nil},
+		{"it had one connection", func(n net) { n.dieUnder(1, 4096) }, "rc-retries error 1", says("Likeliest first: 192.0.2.2 is down")},
 		{"a small one", func(n net) { n.failToTransfer(n.jumbo().Queue(n.client), decode.OpWriteOnly, 1024) }, "rc-retries error 1", nil},
 		{"a large one has passed", func(n net) {
 			q := n.jumbo().Queue(n.client)

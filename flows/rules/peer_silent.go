@@ -17,7 +17,7 @@ var peerSilent = &check.Rule{
 	Name:     "peer-silent",
 	Severity: flow.Error,
 	Summary:  "A port that was answering stops, with 3 or more exchanges open.",
-	Explanation: "Requests, connection attempts, disconnects and small data requests all count; one that was repeated only once counts " +
+	Explanation: "Requests, connection attempts, disconnects and data requests all count; one that was repeated only once counts " +
 		"half. Everything that was waiting for the port fails, so this is one finding for all of them.",
 	Advice:   "Look at what happened to that node at the time that it was last heard.",
 	Replaces: []string{"mad-unanswered", "cm-unanswered", "cm-retransmit", "cm-rejected", "rc-retries"},
@@ -49,15 +49,14 @@ func waitOf(c *check.Case) *fact.Wait {
 	return &f.Wait
 }
 
-// dataWait returns a small data request that was repeated and never answered. A large one may be lost for its size.
+// dataWait returns a data request that was repeated and never answered, unless it may be lost for its size.
 func dataWait(c *check.Case) *fact.Wait {
-	const small = 1024
 	f := facts(c)
 	if c.Connection == nil || c.Connection.Data == nil {
 		return nil
 	}
 	t := c.Connection.Data
-	if t.Count == 0 || t.Answered || t.NAKs.Count > 0 || f.Stall.Answer.Seen() || f.Stall.Payload > small || f.Stall.More {
+	if t.Count == 0 || t.Answered || t.NAKs.Count > 0 || f.Stall.Answer.Seen() || caseStall(c).mayBeTooLarge() {
 		return nil
 	}
 	w := &fact.Wait{By: t.By, Retries: t.Retries, PeerHeard: f.Stall.PeerHeard, Silence: f.DataSilence}

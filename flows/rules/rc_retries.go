@@ -21,7 +21,7 @@ var rcRetries = &check.Rule{
 	Kinds:    []flow.Kind{flow.CM},
 	Flow:     rcRetriesHit,
 	Events:   []check.Handler{check.On(rcRetriesEvent)},
-	Causes:   []*check.Cause{limitedMember, oddGID, endsDisagree, emptyDropped, dataDropped, queuePairGone, oneWayLoss},
+	Causes:   []*check.Cause{limitedMember, oddGID, endsDisagree, emptyDropped, responderDown, dataDropped, queuePairGone, oneWayLoss},
 	Describe: rcRetriesWords,
 }
 

@@ -3,12 +3,14 @@ package rules
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/flows/internal/fact"
 	"github.com/madcap/madcap/internal/text"
+	"github.com/madcap/madcap/pcaps"
 )
 
 // stall is a data request that did not go through at once, on a connection or a lone queue pair.
@@ -60,6 +62,21 @@ func (s stall) needsReceive() bool {
 
 // answerLost reports whether the request arrives, and it is the answer that does not.
 func (s stall) answerLost() bool { return s.Unheard >= fact.RetriesForFailure }
+
+// justAfter is how soon after the last try a peer that takes part in a disconnect has not been away.
+const justAfter = 10 * time.Second
+
+// drep returns a DREP between the two hosts that came just after the last try, or nothing.
+func (s stall) drep(v victim) pcaps.Mark {
+	drep := s.DREP
+	if c := v.connection(); c != nil {
+		drep = c.DREP
+	}
+	if drep.At > s.Until.At+justAfter {
+		return pcaps.Mark{}
+	}
+	return drep
+}
 
 func (s stall) died() bool { return s.NAK.IsFatal() || !s.Answered && (s.Exhausted || s.closed) }
 

@@ -84,6 +84,18 @@ var emptyDropped = dataCause(46, func(_ victim, s stall) check.Verdict {
 	return "the network drops packets with no payload, as some virtual ones do", "Try the same request with 1 byte of data."
 })
 
+var responderDown = dataCause(42, func(v victim, s stall) check.Verdict {
+	switch drep := s.drep(v); {
+	case s.PeerHeard.At > s.Since.At+lastWords:
+		return ruledOut("it was heard meanwhile", s.PeerHeard)
+	case drep.Seen():
+		return ruledOut("it took part in a disconnect just afterwards", drep)
+	}
+	return openIf(!s.Answered)
+}, func(v victim, _ stall) (string, string) {
+	return v.peer() + " is down, or its link is", "On " + v.peer() + " check the port with `rdma link`, and read the kernel log."
+})
+
 var dataDropped = dataCause(40, func(victim, stall) check.Verdict { return undecided }, func(v victim, s stall) (string, string) {
 	if s.Answered {
 		return "the path dropped the request or its answer for that time", findLoss(s.Transport)

@@ -126,6 +126,7 @@ func (w *path) compareSizes(s *stuck) {
 		lately := first.failed && s.Until.At-first.failedUntil < failureMemory
 		switch {
 		case !first.Seen():
+		case s.Count < fact.RetriesForFailure && (lately || first.heldUpBy(s)):
 		case lately || first.heldUpBy(s):
 			if !lately {
 				first.failedFrom = s.Since.At

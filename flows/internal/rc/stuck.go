@@ -157,10 +157,10 @@ func (t *Tracker) survey(s *stuck, out *path) {
 		carrier = out.back
 	}
 	switch {
-	case s.Count < fact.RetriesForFailure || carrier == nil:
+	case carrier == nil:
 	case s.Payload > fact.SmallPayload || s.isRead() && s.Bytes > fact.SmallPayload:
 		carrier.compareSizes(s)
-	case s.NAKs.Count == 0 && s.Unheard == 0:
+	case s.Count >= fact.RetriesForFailure && s.NAKs.Count == 0 && s.Unheard == 0:
 		out.smallStuck = s.Until
 	}
 }
