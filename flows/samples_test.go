@@ -88,7 +88,7 @@ var verdicts = map[string]string{
 	"ib-healthy.pcap.gz": "", "ib-healthy-client.pcap.gz": "", "ib-healthy-lmc2.pcap.gz": "", "ib-healthy-restart.pcap.gz": "", "ib-lid-change.pcap.gz": "",
 	"ib-reused-lid.pcap.gz": "", "ib-link-flap.pcap.gz": "", "ib-handover.pcap.gz": "", "ib-stale-lid.pcap.gz": "lid-stale", "ib-stale-sa-answer.pcap.gz": "lid-stale",
 	"ib-duplicate-lid.pcap.gz": "lid-duplicate lid-stale", "ib-subnet-merge.pcap.gz": "lid-duplicate sm-conflict", "ib-failover.pcap.gz": "peer-silent",
-	"ib-lossy-link.pcap.gz": "mad-retry mad-unanswered peer-silent sweep-slow", constructedSample: "lid-stale",
+	"ib-lossy-link.pcap.gz": "mad-retry mad-unanswered sweep-slow", constructedSample: "lid-stale",
 }
 
 func TestSamplesGetTheirVerdicts(t *testing.T) {

@@ -68,6 +68,16 @@ func TestTheCausesOfSilence(t *testing.T) {
 			n.repeat(3, 200*time.Millisecond, n.client.SMP(n.server, toServer, decode.MethodGet, decode.AttrSMInfo).Request)
 			n.client.Discover(n.server, toServer)
 		}, "mad-unanswered warning 1", says("The cause is that the subnet manager on host04")},
+		{"a lossy link is no dead host", func(n net) {
+			for range 2 {
+				e := n.counters()
+				n.repeat(2, time.Second, e.Request)
+				e.Answer()
+			}
+			for range 3 {
+				n.repeat(3, time.Second, n.counters().Request)
+			}
+		}, "mad-retry warning 2, mad-unanswered warning 3", says("Likeliest first: the way to LID 4 loses many packets")},
 		{"a wrong Q_Key", func(n net) {
 			n.client.Datagram(n.server, decode.GeneralQP, decode.DETH{QKey: 1}, &decode.MAD{BaseVersion: 1, Class: decode.ClassPerf, Method: decode.MethodGet})
 		}, "mad-malformed error 1", says("Q_Key")},
@@ -233,6 +243,12 @@ func TestAFirstConnectionClosedEarly(t *testing.T) {
 	}
 	tell(t, roce, []story{
 		{"NVMe-oF's admin queue", func(n net) { session(n, 4420, 1, n.client) }, "cm-closed-early warning 1", says("--keep-alive-tmo", "2 more connections")},
+		{"the target is removed, and the host dials again", func(n net) {
+			for _, c := range queues(n, 4420, 0, 3) {
+				c.Close(n.server)
+			}
+			queues(n, 4420, 0, 1)
+		}, "", nil},
 		{"after the last queue was made", func(n net) { session(n, 4420, 0, n.server) }, "", nil},
 		{"another protocol gives up", func(n net) { session(n, 7471, 3, n.client) }, "cm-closed-early warning 1", nil},
 		{"a server closes each when it is done", func(n net) { session(n, 7471, 3, n.server) }, "", nil},

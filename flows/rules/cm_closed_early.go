@@ -7,6 +7,7 @@ import (
 	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/flows/internal/fact"
+	"github.com/madcap/madcap/internal/text"
 	"github.com/madcap/madcap/internal/ulp"
 	"github.com/madcap/madcap/pcaps"
 )
@@ -30,8 +31,9 @@ func isAdminQueue(r *flow.Request) bool {
 func closedDuringSetup(e *fact.EarlyClose) *check.Hit {
 	const givesUpWithin = 10 * time.Second
 	byClient := e.ClosedBy[flow.Requester]
-	gaveUp := e.After >= seriesProof && byClient.Seen() && byClient.At-e.Latest.At < givesUpWithin && !e.ClosedBy[flow.Responder].Seen()
-	if !gaveUp && (e.After == 0 || !isAdminQueue(&e.Request)) {
+	// Another admin queue is a reconnect, and no more of the set-up.
+	gaveUp := !isAdminQueue(&e.Next) && e.After >= seriesProof && byClient.Seen() && byClient.At-e.Latest.At < givesUpWithin && !e.ClosedBy[flow.Responder].Seen()
+	if !gaveUp && (!isAdminQueue(&e.Request) || isAdminQueue(&e.Next)) {
 		return nil
 	}
 	return &check.Hit{
@@ -45,8 +47,8 @@ func earlyCloseWords(g *check.Group) check.Text {
 	client, server := nameIn(g.Capture, e.Parties[flow.Requester]), nameIn(g.Capture, e.Parties[flow.Responder])
 	w := check.Text{
 		Title: fmt.Sprintf("%s closed the first connection of %s while its other queues were being made", server, client),
-		Seen: sentences(fmt.Sprintf("It closed %v after %s (%s). %s had made %d more connections by then, and went on with %d until %s after the first (%s).",
-			e.Flow, elapsed(e.REQ, e.DREQ), cite(e.DREQ), client, e.Before, e.After, elapsed(e.REQ, e.Latest), cite(e.Latest)),
+		Seen: sentences(fmt.Sprintf("It closed %v after %s (%s). %s had made %s by then, and went on with %d until %s after the first (%s).",
+			e.Flow, elapsed(e.REQ, e.DREQ), cite(e.DREQ), client, text.Count(e.Before, "more connection"), e.After, elapsed(e.REQ, e.Latest), cite(e.Latest)),
 			when(e.ClosedBy[flow.Requester].Seen(), "From %s on it took the others down.", cite(e.ClosedBy[flow.Requester])), others(g, "session")),
 		Means:   "Likely a timer on the server, such as for keep-alive, ran out before the set-up was complete.",
 		Unknown: "Why the server closed it: a DREQ gives no reason.",

@@ -78,6 +78,8 @@ func placeSilence(c *check.Case) check.Place {
 		if !wait.Failed() || wait.PeerHeard.At > last.At-wait.Pause() {
 			return check.Place{}
 		}
+	case wait.Lossy.Seen():
+		return check.Place{} // a link that loses many packets gives such spells too
 	case wait.Failed() || c.Outcome == flow.Abandoned:
 		p.Score = 2
 	case last.At-wait.PeerHeard.At < time.Second:

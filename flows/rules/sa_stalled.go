@@ -68,7 +68,7 @@ func saStallWords(g *check.Group) check.Text {
 			cmp.Or(when(g.Hits > 1, "In the longest stall it"), "It"), seconds(s.From), cite(s.From), seconds(s.Woke), text.Count(s.Late.Count, "request"), citeAll(s.Late.Frames...)),
 			when(s.TooLate > 0, "For %d of them that was long after the last try.", s.TooLate)),
 		Means: sentences("The requests had arrived and were queued, so the subnet manager's process was stopped, swapped out or blocked.",
-			when(g.Severity == flow.Error, "Requesters had given up: applications saw ROUTE_ERROR -110, and IPoIB \"PathRec status -110\".")),
+			when(g.Severity == flow.Error, "Requesters had given up: for that, RDMA-CM reports ROUTE_ERROR -110, and IPoIB logs \"PathRec status -110\".")),
 		Table: g.Table(func(h *check.Hit) []string {
 			return []string{seconds(h.At), citeAll(append(framesOf(h.At), h.Frames...)...), text.Duration(h.Cost), fmt.Sprint(h.Count)}
 		}, "TIME", "FRAMES", "STALL", "LATE ANSWERS"),

@@ -19,8 +19,9 @@ var silenceCauses = []*check.Cause{
 	newCause(68, ignoresSMInfo, describeStoppedManager, check.Silence),
 	newCause(66, senderRenumbered, describeRenumberedSender, check.Silence, check.Delay),
 	newCause(60, awaitsDisconnect, describeNoDisconnect, check.Silence),
+	newCause(58, lossyLink, describeLossyLink, check.Silence),
 	newCause(55, saSilent, describeSilentSA, check.Silence),
-	newCause(54, saSelective, describeSelectiveSA, check.Silence),
+	newCause(56, saSelective, describeSelectiveSA, check.Silence),
 	newCause(50, peerDown, describeDownPeer, check.Silence),
 	newCause(47, behindRouter, describeRouter, check.Silence),
 	newCause(45, backlogFull(true), describeBacklog, check.Silence),
@@ -62,21 +63,28 @@ func describeStuckApplication(v victim) (claim, next string) {
 	return "the application on " + v.peer() + " never accepted or refused the connection", "Look at what that application is stuck on."
 }
 
-// aroundIt returns the peer's answers just before and after a wait, if it gave both.
-func (v victim) aroundIt() (before, after pcaps.Mark) {
-	w := v.wait()
-	if w.PeerHeard.Seen() && w.First.At-w.PeerHeard.At < time.Second && w.Silence != nil && w.Silence.Back.Seen() {
-		return w.PeerHeard, w.Silence.Back
+// answeredJustBefore returns a request that the peer answered right before the one that it did not.
+func (v victim) answeredJustBefore(within time.Duration) pcaps.Mark {
+	if w := v.wait(); w.PeerAnswered.Seen() && w.PeerAnswered.At > w.First.At-within {
+		return w.PeerAnswered
 	}
-	return pcaps.Mark{}, pcaps.Mark{}
+	return pcaps.Mark{}
+}
+
+// heardAgain returns the packet that ended the peer's silence.
+func (v victim) heardAgain() pcaps.Mark {
+	if s := v.wait().Silence; s != nil {
+		return s.Back
+	}
+	return pcaps.Mark{}
 }
 
 func ignoresSMInfo(v victim) check.Verdict {
 	if !v.asksSMInfo() {
 		return impossible
 	}
-	if before, after := v.aroundIt(); before.Seen() && v.wait().PeerAnswered.At > v.At.At-time.Second {
-		return proven(nil, "its port answers other requests", before, after)
+	if other := v.answeredJustBefore(lastWords); other.Seen() && !v.wait().Lossy.Seen() {
+		return proven(nil, "its port answers other requests", other)
 	}
 	return undecided
 }
@@ -126,11 +134,19 @@ func describeSilentSA(v victim) (claim, next string) {
 	return "the subnet manager on " + v.peer() + " has stopped, hangs or is no longer master", "See which one is master (`sminfo`), and read its log."
 }
 
-func saSelective(v victim) check.Verdict { return openIf(v.asksSA() && v.answeredOthers().Seen()) }
+func saSelective(v victim) check.Verdict {
+	return openIf(v.asksSA() && (v.answeredOthers().Seen() || v.answeredJustBefore(time.Second).Seen() && v.heardAgain().Seen()))
+}
 
 func describeSelectiveSA(victim) (claim, next string) {
 	return "the SA drops this request, as OpenSM does for a wrong SM_Key, a method that it lacks, or a queue of over 10 s",
 		"Look in the subnet manager's log for ERR 1A04 (SM_Key) and ERR 1A02 (method)."
+}
+
+func lossyLink(v victim) check.Verdict { return openIf(v.wait().Lossy.Seen()) }
+
+func describeLossyLink(v victim) (claim, next string) {
+	return fmt.Sprintf("the way to %s loses many packets, as other requests got through only after a retry (%s)", v.peer(), cite(v.wait().Lossy)), findLoss(v.flow.Transport)
 }
 
 func peerDown(v victim) check.Verdict {
@@ -143,6 +159,9 @@ func peerDown(v victim) check.Verdict {
 func describeDownPeer(v victim) (claim, next string) {
 	if p := v.to.Port; p != nil && p.Type == decode.NodeSwitch {
 		return v.peer() + " has lost power or its links", "Check its power, and its links from the neighbouring switches (`iblinkinfo`)."
+	}
+	if v.heardAgain().Seen() && !v.heardMeanwhile().Seen() {
+		return v.peer() + " or its RDMA port was down for that time, as in a reboot", "On " + v.peer() + " read the kernel log from that time."
 	}
 	return v.peer() + " is down, or its RDMA port is", "On " + v.peer() + " check the port with `rdma link`, and read the kernel log from that time."
 }
@@ -187,7 +206,7 @@ func droppedOnTheWay(v victim) check.Verdict {
 	if mra := v.wait().Acknowledged; mra.Seen() {
 		return ruledOut("an MRA came back for it", mra)
 	}
-	return undecided
+	return openIf(!v.wait().Lossy.Seen())
 }
 
 func describeDrops(v victim) (claim, next string) {

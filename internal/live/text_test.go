@@ -44,14 +44,11 @@ func expect(t *testing.T, out string, mostLines int, counts map[string]int) {
 	}
 }
 
-func refusals(n int, pause time.Duration, client func(i int) string) *scenario.Capture {
+func refusals(n int, pause time.Duration, server func(i int) string) *scenario.Capture {
 	s := scenario.New()
-	server, clients := s.RoCE("192.0.2.2"), map[string]*scenario.Host{}
+	client := s.RoCE("192.0.2.1")
 	for i := range n {
-		if clients[client(i)] == nil {
-			clients[client(i)] = s.RoCE(client(i))
-		}
-		c := clients[client(i)].Dial(server, 4420)
+		c := client.Dial(s.RoCE(server(i)), 4420)
 		c.REQ()
 		c.REJ(decode.RejectInvalidServiceID)
 		s.Wait(pause)
@@ -60,7 +57,7 @@ func refusals(n int, pause time.Duration, client func(i int) string) *scenario.C
 }
 
 func TestALoopIsShownOnceAndThenCounted(t *testing.T) {
-	s := refusals(450, 100*time.Millisecond, func(int) string { return "192.0.2.1" })
+	s := refusals(450, 100*time.Millisecond, func(int) string { return "192.0.2.2" })
 	s.RoCE("192.0.2.3").Dial(s.RoCE("192.0.2.4"), 7471).Establish()
 	expect(t, watch(t, s.Frames, nil), 50, map[string]int{
 		"rejected: 8": mostAlike, "\nERROR cm-reject-loop": 1, "\nstill ERROR cm-reject-loop": 4, "cm rejected\n": 5,

@@ -9,6 +9,7 @@ import (
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/flows/internal/fact"
 	"github.com/madcap/madcap/flows/internal/hosts"
+	"github.com/madcap/madcap/pcaps"
 )
 
 // maxGroups bounds the multicast groups whose parameters are kept, only to explain a refused join.
@@ -55,6 +56,10 @@ var membershipVerbs = map[decode.Method]string{decode.MethodSet: "join ", decode
 // answered takes the first answer of an exchange that has details.
 func (t *Tracker) answered(e *exchange, p *fact.Packet) {
 	d := e.more
+	if d.retries.Count > 0 && p.MAD.Class != decode.ClassSA {
+		responder := e.parties[flow.Responder].Identity()
+		t.retried[responder] = [2]pcaps.Mark{p.Mark, t.retried[responder][0]}
+	}
 	// An answer long after the last try finds nobody waiting for it.
 	if w := &d.Wait; !w.GaveUp && (d.NewTIDs || !w.Failed() || p.At-w.Last.At <= 2*w.Pause()+queued) {
 		d.Wait = fact.Wait{}

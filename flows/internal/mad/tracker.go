@@ -37,7 +37,9 @@ type Tracker struct {
 	load      loads
 	groups    map[decode.GID]*decode.MCMemberRecord
 	agents    map[hosts.ID]*agent
-	refusals  map[refusalKind]bool
+	// retried holds the last two answers that each port gave only after a retry, the later first.
+	retried  map[fact.Party][2]pcaps.Mark
+	refusals map[refusalKind]bool
 	// unanswered finds the latest request to the SA with some question, and portSet is the latest Set(PortInfo).
 	unanswered store.Index
 	portSet    pcaps.Mark
@@ -56,6 +58,7 @@ func New(table *hosts.Table, timers *clock.Timers, out *fact.Outbox, subnet fact
 	t.expiry = clock.NewLane(timers, keepAnswered+time.Second, t.expire)
 	t.wantsOrdinary = out.WantsOrdinary(flow.MAD)
 	t.agents, t.refusals = map[hosts.ID]*agent{}, map[refusalKind]bool{}
+	t.retried = map[fact.Party][2]pcaps.Mark{}
 	t.index.front = make([]store.Ref, frontLen)
 	t.load = newLoads(timers, out)
 	return t
@@ -189,6 +192,9 @@ func (t *Tracker) wait(d *details, first pcaps.Mark, p *fact.Packet) {
 	d.Wait.First = first
 	t.subnet.Await(&d.Wait, p.Dst)
 	fact.AddRetry(&d.Wait.Retries, p.Mark)
+	if retried := t.retried[p.Dst.Identity()]; retried[1].Seen() && p.At-retried[1].At < keepUnanswered {
+		d.Wait.Lossy = retried[0]
+	}
 }
 
 func (t *Tracker) answer(p *fact.Packet, segment bool) {

@@ -18,7 +18,7 @@ const (
 
 // Ladder draws a ladder diagram.
 func (s *Screen) Ladder(l ladder.Ladder) {
-	const leastNote = 14
+	leastNote := 14
 	timeWidth, frames, lane := len(s.Clock.Heading("TIME")), "FRAMES", narrowestLane
 	if l.TwoSided {
 		frames = "A"
@@ -27,6 +27,10 @@ func (s *Screen) Ladder(l ladder.Ladder) {
 	for _, r := range l.Rungs {
 		timeWidth = max(timeWidth, len(s.Clock.Cell(r.At)))
 		framesWidth = max(framesWidth, len(frameCell(l, r.First, r.Last)))
+		// An address is never broken, so the note must have room for it.
+		for word := range strings.FieldsSeq(note(r)) {
+			leastNote = max(leastNote, width(word))
+		}
 		lane = max(lane, width(r.Label)+arrowWidth+2)
 		if l.TwoSided {
 			farWidth = max(farWidth, len(gutter+frameCell(l, r.FirstInB, r.LastInB)))
