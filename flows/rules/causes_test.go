@@ -134,6 +134,7 @@ func TestTheSubnetManagersHealth(t *testing.T) {
 
 		{"an answer long after the last try", func(n net) { n.servePath(); retry(n, 4, 200*time.Millisecond, 30*time.Second) }, "sa-stalled error 1", says("stalled for 30.6 s", "long after the last try")},
 		{"after more than a minute", func(n net) { n.servePath(); retry(n, 4, 200*time.Millisecond, 90*time.Second) }, "sa-stalled error 1, capture-gap note 1", nil},
+		{"the capture lost an answer, and later a request", func(n net) { n.servePath(); n.path().Request(); n.Wait(2 * time.Minute); n.answerPath(n.path()) }, "capture-gap note 1", nil},
 		{"a short stall", func(n net) { n.servePath(); retry(n, 2, time.Second, 500*time.Millisecond) }, "sa-stalled warning 1", nil},
 		{"a retry that is answered at once", func(n net) { n.servePath(); retry(n, 2, time.Second, 0) }, "mad-retry warning 1", nil},
 		{"one slow answer", func(n net) { n.servePath(); retry(n, 1, 0, 2*time.Second) }, "", nil},

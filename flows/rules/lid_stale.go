@@ -83,7 +83,7 @@ func sentToOldLID(v victim) check.Verdict {
 }
 
 func describeOldLID(v victim) (claim, next string) {
-	return fmt.Sprintf("LID %d is an old address", v.to.Host.LID()), fmt.Sprintf("See who has LID %d now, with `saquery %[1]d`.", v.to.Host.LID())
+	return fmt.Sprintf("LID %d is an old address", v.to.Host.LID()), fmt.Sprintf("See who has LID %d now, with `saquery NodeRecord %[1]d`.", v.to.Host.LID())
 }
 
 func (v victim) meantFor(p *flow.Port) bool {

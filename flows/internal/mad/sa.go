@@ -27,6 +27,8 @@ type agent struct {
 	// served is its latest real answer, and waiting the first request since then.
 	served, waiting pcaps.Mark
 	wasMaster       bool
+	// failed lists the latest requests that ran out of tries, as their answers may come after their flows have ended.
+	failed []decode.TID
 	// proven has a bit for each of the core attributes that it has served, and refused for each that it gave status 0x000c.
 	proven, refused attributeSet
 	absence         *fact.Absence
@@ -86,6 +88,9 @@ func (t *Tracker) askedSA(e *exchange, p *fact.Packet) {
 	}
 	if !a.waiting.Seen() {
 		a.waiting = p.Mark
+	}
+	if e.more.retryCount() == fact.RetriesForFailure {
+		a.failed = keepLatest(a.failed, p.MAD.TID)
 	}
 	const sweepGoesOn = 5 * time.Second
 	afterSet := t.portSet.Frame > a.served.Frame && p.At-t.portSet.At < sweepGoesOn
@@ -161,14 +166,13 @@ func (t *Tracker) unserved(a *agent, attribute attributeSet, e *exchange, p *fac
 
 // checkStall takes an answer of the SA. One that follows its try at once is no sign of a queue: the earlier tries were dropped.
 func (t *Tracker) checkStall(a *agent, e *exchange, p *fact.Packet) {
-	lastTry, forgotten := e.first, !e.requested && a.waiting.Seen() && p.At-a.waiting.At > keepUnanswered
+	lastTry, forgotten := e.first, !e.requested && slices.Contains(a.failed, p.MAD.TID)
 	if e.more.retryCount() > 0 {
 		lastTry = e.more.retries.Last
 	}
 	var stall *fact.SAStall
 	if n := len(a.Stalls); n > 0 && p.At-a.Stalls[n-1].Woke.At < burst {
 		stall = a.Stalls[n-1]
-		forgotten = !e.requested && stall.Woke.At-stall.From.At > keepUnanswered
 	}
 	if !forgotten && (!e.requested || p.At-lastTry.At < queued) {
 		return
