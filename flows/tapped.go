@@ -110,7 +110,7 @@ func (a *Analyzer) kernelEvent(p *fact.Packet, e *pcaps.Event) {
 
 func (a *Analyzer) sendEnded(p *fact.Packet, e *pcaps.Event, f *tappedFlow) {
 	if e.Kind == pcaps.SendFailed && e.Status == pcaps.SendTimedOut {
-		f.GaveUp = p.Mark
+		f.GaveUp = pcaps.Mark{Frame: p.Frame, At: min(p.At, f.latest.At+max(0, e.Timeout))}
 		a.exchanges.GaveUp(&f.latest, decode.TID(e.TID))
 		return
 	}

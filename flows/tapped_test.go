@@ -32,7 +32,7 @@ func (s tapStory) event(e pcaps.Event) {
 func (s tapStory) ended(n pcaps.FrameNumber, kind pcaps.EventKind, status pcaps.SendStatus) {
 	var p decode.Packet
 	p.Decode(s.Frame(n))
-	s.event(pcaps.Event{Kind: kind, Status: status, Class: uint8(p.MAD.Class), TID: uint64(p.MAD.TID)})
+	s.event(pcaps.Event{Kind: kind, Status: status, Timeout: 3 * time.Second, Class: uint8(p.MAD.Class), TID: uint64(p.MAD.TID)})
 }
 
 func (s tapStory) ask() *scenario.Exchange {
@@ -62,7 +62,7 @@ func TestWhatOnlyTheTapTells(t *testing.T) {
 		name, want, says string
 		play             func(tapStory)
 	}{
-		{"retries while the port is down", "local-port-lost", "reported it as down at #2", func(s tapStory) {
+		{"retries while the port is down", "local-port-lost", "that it was down (#2)", func(s tapStory) {
 			c := s.own.Dial(s.peer, 7471)
 			c.REQ()
 			s.event(pcaps.Event{Kind: pcaps.PortDown})
@@ -71,7 +71,7 @@ func TestWhatOnlyTheTapTells(t *testing.T) {
 				s.ended(c.REQ(), pcaps.SendStranded, 0)
 			}
 		}},
-		{"a device that goes", "local-port-lost", "as removed", func(s tapStory) {
+		{"a device that goes", "local-port-lost", "was removed", func(s tapStory) {
 			request := s.ask().Request()
 			s.event(pcaps.Event{Kind: pcaps.DeviceRemoved})
 			s.ended(request, pcaps.SendStranded, 0)
@@ -83,9 +83,9 @@ func TestWhatOnlyTheTapTells(t *testing.T) {
 			s.event(pcaps.Event{Kind: pcaps.PortActive})
 			s.ask().Do()
 		}},
-		{"one try that times out", "mad-unanswered", "job (pid 7) had given up after 3.000 s (#2)", func(s tapStory) {
+		{"one try that times out", "mad-unanswered", "job (pid 7) gave up after 3.000 s (#2)", func(s tapStory) {
 			request := s.ask().Request()
-			s.Wait(3 * time.Second)
+			s.Wait(3300 * time.Millisecond)
 			s.ended(request, pcaps.SendFailed, pcaps.SendTimedOut)
 		}},
 		{"one try that still waits", "", "", func(s tapStory) { s.ask().Request() }},

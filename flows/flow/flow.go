@@ -122,7 +122,7 @@ type Local struct {
 	// Process and PID name the program that began the flow, if it runs on that host and that is certain.
 	Process string
 	PID     uint32
-	// GaveUp is the event which says that the timeout of the last try has run out.
+	// GaveUp has the time at which the timeout of the last try ran out, and the frame that says so.
 	GaveUp pcaps.Mark
 }
 

@@ -56,17 +56,17 @@ func localPortLostWords(g *check.Group) check.Text {
 	if s.Loss == nil {
 		return w
 	}
-	state, why := "down", "Its link failed, or somebody or the subnet manager took it down."
+	state, why := "was down", "Its link failed, or somebody or the subnet manager took it down."
 	switch s.Loss.Kind {
 	case pcaps.DeviceRemoved:
-		state, why = "removed", "Its device was deleted, or its driver was unloaded or reset."
+		state, why = "was removed", "Its device was deleted, or its driver was unloaded or reset."
 	case pcaps.DeviceFailed:
 		state, why = "failed", "Its adapter reported a fatal error."
 	default:
 		w.Next += " If the port is still down, check its cable and the switch port."
 	}
-	w.Title = fmt.Sprintf("%s, this host's own port, was lost (%s) at %s", port, state, seconds(s.Loss.Mark))
-	w.Seen = sentences(fmt.Sprintf("The kernel reported it as %s at %s. That cut off %s, starting with %s at %s.", state, cite(s.Loss.Mark), exchanges, name(s), cite(s.Mark)),
+	w.Title = fmt.Sprintf("%s, this host's own port, %s at %s", port, state, seconds(s.Loss.Mark))
+	w.Seen = sentences(fmt.Sprintf("The kernel reported that it %s (%s). That cut off %s, starting with %s at %s.", state, cite(s.Loss.Mark), exchanges, name(s), cite(s.Mark)),
 		when(s.Loss.Back.Seen(), "It was active again at %s.", cite(s.Loss.Back)))
 	w.Means = why + " No MAD could pass, so the peers are not to blame."
 	return w
@@ -82,7 +82,7 @@ func sendStatus(status pcaps.SendStatus) string {
 // unseenByTap is the conclusion that a reader of a tap's capture must not draw.
 var unseenByTap = &check.Cause{
 	Of: []check.Symptom{check.Silence, check.Delay},
-	Test: func(victim *check.Hit, capture check.Capture) check.Verdict {
+	Test: func(victim *check.Hit, _ check.Capture) check.Verdict {
 		if victim.Case == nil || victim.Case.Local == nil {
 			return check.Verdict{}
 		}
@@ -102,5 +102,5 @@ func gaveUp(c *check.Case) string {
 	if c.Local.PID != 0 {
 		sender = fmt.Sprintf("%s (pid %d)", text.Printable(c.Local.Process), c.Local.PID)
 	}
-	return fmt.Sprintf("%s had given up after %s (%s).", sender, elapsed(c.First, c.Local.GaveUp), cite(c.Local.GaveUp))
+	return fmt.Sprintf("%s gave up after %s (%s).", sender, elapsed(c.First, c.Local.GaveUp), cite(c.Local.GaveUp))
 }
