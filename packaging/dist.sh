@@ -42,6 +42,8 @@ MAINTAINER=${MAINTAINER:-$(git -C "$root" log -1 --format='%cn <%ce>')}
 SOURCE_DATE_EPOCH=$(git -C "$root" log -1 --format=%ct)
 export VERSION MAINTAINER SOURCE_DATE_EPOCH
 
+multiarch() { sed 's/^amd64$/x86_64/; s/^arm64$/aarch64/; s/^ppc64le$/powerpc64le/; s/^386$/i386/; s/$/-linux-gnu/' <<<"$1"; }
+
 for platform; do
 	os=${platform%/*} arch=${platform#*/}
 	binary=$dist/madcap-$os-$arch
@@ -51,7 +53,7 @@ for platform; do
 	if [[ $os == linux ]]; then
 		cp "$binary" binary
 		for format in deb rpm; do
-			ARCH=$arch ./nfpm package --target "$binary.$format" >/dev/null
+			ARCH=$arch MULTIARCH=$(multiarch "$arch") ./nfpm package --target "$binary.$format" >/dev/null
 		done
 	fi
 done

@@ -62,6 +62,7 @@ expect '_madcap' bash -c 'source /usr/share/bash-completion/bash_completion; _co
 expect '_madcap' zsh -fc 'autoload compinit; compinit -u -D; echo $_comps[madcap]'
 expect '^fabric' fish -c 'complete -C "madcap fab"'
 systemd-analyze verify madcap.service
+expect '^madcap[[:space:]].*extcap' tshark -G plugins
 dpkg --purge madcap
 for file in "${files[@]}" /usr/share/madcap; do
 	[[ ! -e $file ]] || fail "removing the .deb left $file"
@@ -73,6 +74,7 @@ expect 'digests OK' "${rpm[@]}" --checksig "$binary.rpm"
 for file in "${files[@]}" /usr/share/zsh/site-functions/_madcap; do
 	expect "^-rw.r-.r-. .* root +root .* $file$" "${rpm[@]}" --query --list --verbose --package "$binary.rpm"
 done
+expect '/usr/lib64/wireshark/extcap/madcap -> /usr/bin/madcap' "${rpm[@]}" --query --list --verbose --package "$binary.rpm"
 rpm2archive - <"$binary.rpm" | tar -xz ./usr/bin/madcap
 cmp usr/bin/madcap "$binary"
 
