@@ -42,7 +42,7 @@ test-portable:
 	GOARCH=s390x go test $(AGAIN) -exec qemu-s390x $$(go list ./... | grep -v -e /cmd/ -e /internal/dev/bench$$)
 
 test-live:
-	go test -tags lab -count 1 -timeout 20m -v ./internal/dev/lab
+	go test -tags lab -count 1 -timeout 40m -v ./internal/dev/lab
 
 fuzz:
 	@grep -r '^func Fuzz' --include '*_test.go' . | sed -E 's|/[^/]*:func (Fuzz[A-Za-z]*).*| \1|' | while read -r package target; do \

@@ -3,55 +3,84 @@
 package lab
 
 import (
-	"encoding/json"
+	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/madcap/madcap/internal/dev/testenv"
 )
 
+// lab is a pair of running guests.
+type lab struct {
+	env            []string
+	share, madcap  string
+	client, server guest
+	runs           int
+}
+
+type guest struct {
+	*lab
+	name string
+}
+
+// bootGuests starts both guests on the kernel of a Debian metapackage, with madcap on their PATH, until the end of the test.
+func bootGuests(t *testing.T, kernel string) *lab {
+	testenv.Program(t, "qemu-system-x86_64")
+	folder := filepath.Join(testenv.ModuleDir(), "build", "lab", kernel)
+	l := &lab{env: append(os.Environ(), "KERNEL="+kernel, "BUILD="+folder), share: filepath.Join(folder, "share")}
+	l.client, l.server = guest{l, "a"}, guest{l, "b"}
+	t.Log(l.host(t, "./build.sh"))
+	l.madcap = buildMadcap(t, l.share)
+	t.Cleanup(func() { l.host(t, "halt") })
+	l.host(t, "boot")
+	// From the shared folder it would be read again at each start.
+	l.client.run(t, "cp /share/madcap /usr/bin/")
+	l.server.run(t, "cp /share/madcap /usr/bin/")
+	return l
+}
+
 // host runs shell text on this machine, with the lab's functions.
-func host(t *testing.T, script string, args ...string) string {
+func (l *lab) host(t *testing.T, script string, args ...string) string {
 	t.Helper()
-	out, err := exec.Command("bash", append([]string{"-c", ". ./vm.sh; . ./wire.sh; " + script, "lab"}, args...)...).CombinedOutput()
+	cmd := exec.Command("bash", append([]string{"-c", ". ./vm.sh; . ./wire.sh; " + script, "lab"}, args...)...)
+	cmd.Env = l.env
+	out, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s %s: %v\n%s", script, strings.Join(args, " "), err, out)
 	}
 	return string(out)
 }
 
-// guest is "a", the client, or "b", the server.
-type guest string
-
-const client, server guest = "a", "b"
-
-// bootGuests starts both guests, with madcap on their PATH, until the end of the test.
-func bootGuests(t *testing.T) {
-	testenv.Program(t, "qemu-system-x86_64")
-	host(t, "./build.sh")
-	share := host(t, `printf %s "$SHARE"`)
-	buildMadcap(t, filepath.Join(share, "bin"))
-	t.Cleanup(func() { host(t, "halt") })
-	host(t, "boot")
-}
-
 // run runs shell text that must succeed, and returns its output.
 func (g guest) run(t *testing.T, script string) string {
 	t.Helper()
-	return host(t, `on "$@"`, string(g), script)
+	return g.host(t, `on "$@"`, g.name, script)
 }
 
-// serve starts a server, until the end of the test.
-func (g guest) serve(t *testing.T, command string) {
+// await waits for a shell condition to hold, and shows a file if it does not.
+func (g guest) await(t *testing.T, condition, file string) {
 	t.Helper()
-	pid := strings.TrimSpace(g.run(t, command+" >/tmp/served 2>&1 & echo $!; sleep 2"))
+	g.run(t, "await '"+condition+"' || { cat "+file+"; false; }")
+}
+
+// start runs a command in the background, until the end of the test at the latest.
+func (g guest) start(t *testing.T, command string) (pid string) {
+	t.Helper()
+	pid = strings.TrimSpace(g.run(t, command+" & echo $!"))
 	t.Cleanup(func() { g.run(t, "kill "+pid+"; wait "+pid+"; true") })
+	return pid
+}
+
+// serve starts an RDMA-CM server, and returns once it listens.
+func (g guest) serve(t *testing.T, command string) (pid string) {
+	t.Helper()
+	pid = g.start(t, command+" >/tmp/served 2>&1")
+	g.await(t, `rdma resource show cm_id | grep -q "LISTEN.* pid `+pid+` "`, "/tmp/served")
+	return pid
 }
 
 // watcher is madcap live in a guest.
@@ -59,33 +88,24 @@ type watcher struct {
 	t     *testing.T
 	guest guest
 	pid   string
+	// out, err and saved are its files in the guest.
+	out, err, saved string
 }
 
 func (g guest) watch(t *testing.T, flags string) *watcher {
 	t.Helper()
-	pid := g.run(t, ": >/tmp/err; madcap live --format ndjson -w /tmp/live.pcapng "+flags+" >/tmp/out 2>/tmp/err & echo $!")
-	w := &watcher{t, g, strings.TrimSpace(pid)}
-	t.Cleanup(func() {
-		if w.pid != "" {
-			g.run(t, "kill "+w.pid+"; wait "+w.pid+"; true")
-		}
-	})
-	w.await("/tmp/err", "capturing on")
+	g.runs++
+	stem := fmt.Sprint("/tmp/run", g.runs)
+	w := &watcher{t: t, guest: g, out: stem + ".ndjson", err: stem + ".err", saved: stem + ".pcapng"}
+	w.pid = g.start(t, "madcap live --format ndjson -w "+w.saved+" "+flags+" >"+w.out+" 2>"+w.err)
+	w.await(w.err, "capturing on")
 	return w
 }
 
 // await waits for text to appear in a file while madcap runs.
 func (w *watcher) await(file, text string) {
 	w.t.Helper()
-	w.guest.run(w.t, "for i in $(seq 200); do grep -qF '"+text+"' "+file+" && break; sleep 0.2; done; cat /tmp/err; grep -qF '"+text+"' "+file)
-}
-
-// result is what a run of madcap gave.
-type result struct {
-	status  int
-	stderr  string
-	flows   []event
-	summary event
+	w.guest.await(w.t, `grep -qsF "`+text+`" `+file, w.err+" "+w.out)
 }
 
 func (w *watcher) stop() result {
@@ -95,44 +115,12 @@ func (w *watcher) stop() result {
 }
 
 // wait also checks that the saved file gives the findings that the live run gave.
-func (w *watcher) wait() (r result) {
-	t := w.t
+func (w *watcher) wait() result {
+	t, g := w.t, w.guest
 	t.Helper()
-	r.status, _ = strconv.Atoi(strings.TrimSpace(w.guest.run(t, "wait "+w.pid+"; echo $?")))
-	w.pid, r.stderr = "", w.guest.run(t, "cat /tmp/err")
-	for _, e := range parseEvents(t, w.guest.run(t, "cat /tmp/out")) {
-		if e.Type == "flow" {
-			r.flows = append(r.flows, e)
-		}
-		r.summary = e
-	}
-	var saved event
-	if err := json.Unmarshal([]byte(w.guest.run(t, "madcap --format json /tmp/live.pcapng")), &saved); err != nil {
-		t.Fatal(err)
-	}
-	words := func(findings []event) (list []string) {
-		for _, f := range findings {
-			list = append(list, f.Severity+" "+f.Rule+": "+f.Seen)
-		}
-		return list
-	}
-	if diff := cmp.Diff(words(r.summary.Findings), words(saved.Findings)); diff != "" {
-		t.Errorf("the saved file gives other findings (-live +file):\n%s", diff)
-	}
+	status, _ := strconv.Atoi(strings.TrimSpace(g.run(t, "wait "+w.pid+"; echo $?; cp "+w.saved+" /share/")))
+	r := newResult(t, g.run(t, "cat "+w.out), g.run(t, "cat "+w.err))
+	r.status, r.file = status, filepath.Join(g.share, filepath.Base(w.saved))
+	r.expectSameFrom(t, g.madcap, r.file)
 	return r
-}
-
-// expect checks the flows, as "kind outcome", and the rules of the findings.
-func (r result) expect(t *testing.T, flows []string, rules ...string) {
-	t.Helper()
-	var gotFlows, gotRules []string
-	for _, f := range r.flows {
-		gotFlows = append(gotFlows, f.Kind+" "+f.Outcome)
-	}
-	for _, f := range r.summary.Findings {
-		gotRules = append(gotRules, f.Rule)
-	}
-	if !slices.Equal(gotFlows, flows) || !slices.Equal(gotRules, rules) || r.summary.Dropped+r.summary.Truncated > 0 {
-		t.Fatalf("want the flows %q and the findings %q; got %q and %+v\n%s", flows, rules, gotFlows, r.summary, r.stderr)
-	}
 }

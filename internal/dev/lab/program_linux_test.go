@@ -18,7 +18,11 @@ import (
 func buildMadcap(t testing.TB, folder string) string {
 	t.Helper()
 	path := filepath.Join(folder, "madcap")
-	build := exec.Command("go", "build", "-trimpath", "-pgo=auto", "-o", path, "./cmd/madcap")
+	profile := "-pgo=off" // it takes minutes to compile
+	if _, timed := t.(*testing.B); timed {
+		profile = "-pgo=auto"
+	}
+	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", profile, "-o", path, "./cmd/madcap")
 	build.Dir, build.Env = testenv.ModuleDir(), append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("go build: %v\n%s", err, out)
@@ -34,9 +38,14 @@ type event struct {
 	Retransmissions                 int
 	RejectReason                    int `json:"reject_reason"`
 
-	Rule, Severity, Seen string
-	Count                int
-	Frames               json.RawMessage // a list in a finding, and a count in the summary
+	Interface, Process string
+	PID                int
+	At                 float64 `json:"at_s"`
+	GaveUp             float64 `json:"gave_up_s"`
+
+	Rule, Severity, Title, Seen string
+	Count                       int
+	Frames                      json.RawMessage // a list in a finding, and a count in the summary
 
 	MADs, Data, Dropped, Truncated, Copies int
 	Findings                               []event

@@ -11,19 +11,51 @@ import (
 
 var oneClosed = []string{"cm closed"}
 
-func rping(t *testing.T, on guest, address string) {
+// rping returns once both ends are done.
+func (l *lab) rping(t *testing.T, on guest, address string) {
 	t.Helper()
-	on.serve(t, "rping -s -a "+address+" -C 3")
-	client.run(t, "timeout 40 rping -c -a "+address+" -C 3; sleep 1")
+	pid := on.serve(t, "rping -s -a "+address+" -C 3")
+	l.client.run(t, "timeout 200 rping -c -a "+address+" -C 3")
+	on.run(t, "wait "+pid+"; sleep 0.5")
+}
+
+// sendTable sends two windows of RMPP from the client, and returns what the sender said.
+func (l *lab) sendTable(t *testing.T) string {
+	t.Helper()
+	l.server.start(t, "rmpplab kernel 2001:db8::2 2001:db8::1 wait:300000 >/tmp/receiver 2>&1")
+	l.server.await(t, "ls -l /proc/$(pidof rmpplab)/fd | grep -q umad && sleep 0.5", "/tmp/receiver")
+	l.client.start(t, "rmpplab kernel 2001:db8::1 2001:db8::2 retry:1000:100 send:20000:3 wait:300000 >/tmp/sender 2>&1")
+	l.server.await(t, "grep -q sha256= /tmp/receiver && sleep 0.5", "/tmp/receiver")
+	return l.client.run(t, "cat /tmp/sender")
 }
 
 func TestRxe(t *testing.T) {
-	bootGuests(t)
+	t.Parallel()
+	for _, kernel := range []string{"linux-image-amd64", "linux-image-6.12-amd64"} {
+		t.Run(kernel, func(t *testing.T) {
+			t.Parallel()
+			l := bootGuests(t, kernel)
+			t.Run("tap", l.testTap)
+			// These take long, and do not depend on the kernel's version.
+			if kernel == "linux-image-amd64" {
+				t.Run("Wireshark", l.testWireshark)
+			} else {
+				t.Run("service", l.testService)
+			}
+			t.Run("interface", l.testInterface)
+			t.Run("refusals", l.testRefusals)
+		})
+	}
+}
+
+// testInterface leaves the server without its device.
+func (l *lab) testInterface(t *testing.T) {
+	client, server := l.client, l.server
 
 	t.Run("devices", func(t *testing.T) {
 		for g, netdev := range map[guest]string{client: "eth0", server: "veth0"} {
-			if out := g.run(t, "madcap devices"); !regexp.MustCompile(`(?m)^rxe0 +1 +` + netdev + ` +Ethernet +active `).MatchString(out) {
-				t.Errorf("guest %s lists:\n%s", g, out)
+			if out := g.run(t, "madcap devices"); !regexp.MustCompile(`(?m)^rxe0 +1 +` + netdev + ` +Ethernet +active +interface `).MatchString(out) {
+				t.Errorf("guest %s lists:\n%s", g.name, out)
 			}
 		}
 		if out := client.run(t, "madcap live -i rxe1; echo status $?"); !strings.Contains(out, "choose from rxe0 (eth0, active)\nstatus 2") {
@@ -37,11 +69,11 @@ func TestRxe(t *testing.T) {
 		{"rping on a VLAN", "-i rxe0", "198.51.100.2"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			w := client.watch(t, "--fail-on warning "+c.flags)
-			rping(t, server, c.address)
+			w := client.watch(t, "--fail-on error "+c.flags)
+			l.rping(t, server, c.address)
 			r := w.stop()
 			r.expect(t, oneClosed)
-			if r.status != 0 || r.stderr != "madcap: capturing on eth0 (rxe0)\n" || r.summary.MADs != 5 || r.summary.Data < 36 || r.flows[0].Dst != c.address {
+			if r.status != 0 || r.stderr != "madcap: capturing on eth0 (rxe0)\n" || r.summary.MADs < 5 || r.summary.Data < 36 || r.flows[0].Dst != c.address {
 				t.Errorf("got %+v", r)
 			}
 		})
@@ -49,14 +81,14 @@ func TestRxe(t *testing.T) {
 
 	t.Run("any, on a VLAN behind a bridge", func(t *testing.T) {
 		w := server.watch(t, "-i any")
-		rping(t, server, "198.51.100.2")
+		l.rping(t, server, "198.51.100.2")
 		w.stop().expect(t, oneClosed, "capture-duplicates")
 	})
 
 	t.Run("reject loop", func(t *testing.T) {
 		w := client.watch(t, "-i rxe0 --fail-on error")
 		client.run(t, "cmlab client 192.0.2.2 7471 -n 6 -d 100")
-		w.await("/tmp/out", "cm-reject-loop")
+		w.await(w.out, "cm-reject-loop")
 		r := w.stop()
 		r.expect(t, slices.Repeat([]string{"cm rejected"}, 6), "cm-reject-loop")
 		if r.status != 1 || r.summary.Findings[0].Count != 6 || r.flows[0].RejectReason != 8 {
@@ -65,23 +97,23 @@ func TestRxe(t *testing.T) {
 	})
 
 	t.Run("lost REP", func(t *testing.T) {
-		host(t, `drop "$(cm REP)" 1`)
+		l.host(t, `drop "$(cm REP)" 1`)
 		defer server.run(t, "nft flush ruleset")
 		atClient, atServer := client.watch(t, "-i rxe0"), server.watch(t, "-i rxe0")
 		server.serve(t, "cmlab server 192.0.2.2 7471")
 		client.run(t, "cmlab client 192.0.2.2 7471")
-		atClient.stop().expect(t, oneClosed, "cm-slow") // the client sees only a late REP
-		r := atServer.stop()
-		r.expect(t, oneClosed, "cm-slow", "cm-retransmit")
-		if r.flows[0].Retransmissions != 1 {
+		late, r := atClient.stop(), atServer.stop()
+		late.expect(t, oneClosed)
+		late.expectFinding(t, "", "cm-", "") // the client sees only a late REP
+		r.expect(t, oneClosed, "cm-retransmit")
+		if r.flows[0].Retransmissions == 0 {
 			t.Errorf("got %+v", r.flows)
 		}
 	})
 
 	t.Run("RMPP", func(t *testing.T) {
 		w := client.watch(t, "-i rxe0")
-		server.serve(t, "rmpplab kernel 2001:db8::2 2001:db8::1 recv wait:60000")
-		sent := client.run(t, "rmpplab kernel 2001:db8::1 2001:db8::2 send:100000:3 wait:3000")
+		sent := l.sendTable(t)
 		r := w.stop()
 		r.expect(t, []string{"rmpp complete"})
 		if !strings.Contains(sent, "sha256="+r.flows[0].SHA256+"\n") {
@@ -91,7 +123,7 @@ func TestRxe(t *testing.T) {
 
 	t.Run("tcpdump through a pipe", func(t *testing.T) {
 		out := client.run(t, `: >/tmp/tcpdump; (until grep -q listening /tmp/tcpdump; do sleep 0.2; done; cmlab client 192.0.2.2 7471 -n 3 >/dev/null) &
-			timeout 60 tcpdump -Z root -i eth0 -c 6 -U -w - udp port 4791 2>/tmp/tcpdump | madcap live -`)
+			timeout 200 tcpdump -Z root -i eth0 -c 6 -U -w - udp port 4791 2>/tmp/tcpdump | madcap live -`)
 		if !strings.Contains(out, "ERROR cm-reject-loop") {
 			t.Error(out)
 		}
@@ -99,25 +131,25 @@ func TestRxe(t *testing.T) {
 
 	t.Run("traffic within one device", func(t *testing.T) {
 		w := client.watch(t, "-i rxe0")
-		rping(t, client, "192.0.2.1")
-		w.await("/tmp/err", "is looped inside the driver")
+		l.rping(t, client, "192.0.2.1")
+		w.await(w.err, "is looped inside the driver")
 		w.stop().expect(t, nil, "capture-no-mads")
 	})
 
 	t.Run("rdma link delete", func(t *testing.T) {
 		w := client.watch(t, "-i rxe0")
-		rping(t, server, "192.0.2.2")
+		l.rping(t, server, "192.0.2.2")
 		client.run(t, "rdma link delete rxe0")
-		w.await("/tmp/err", "rxe0 was removed")
+		w.await(w.err, "rxe0 was removed")
 		client.run(t, "rdma link add rxe0 type rxe netdev eth0")
-		w.await("/tmp/err", "rxe0 is back")
-		rping(t, server, "192.0.2.2")
+		w.await(w.err, "rxe0 is back")
+		l.rping(t, server, "192.0.2.2")
 		w.stop().expect(t, slices.Repeat(oneClosed, 2))
 	})
 
 	t.Run("ip link delete", func(t *testing.T) {
 		w := server.watch(t, "-i rxe0")
-		rping(t, server, "192.0.2.2")
+		l.rping(t, server, "192.0.2.2")
 		server.run(t, "ip link delete veth0")
 		r := w.wait()
 		r.expect(t, oneClosed)

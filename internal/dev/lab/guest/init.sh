@@ -8,7 +8,30 @@ mount -t sysfs sys /sys
 mount -t devtmpfs dev /dev
 while read -r m; do insmod "/modules/$m" 2>/dev/null; done </modules/order
 mount -t configfs configfs /sys/kernel/config
+mount -t securityfs security /sys/kernel/security
 mount -t 9p -o trans=virtio,version=9p2000.L,msize=262144 share /share
+
+# with_host_usr COMMAND...: for large programs of the machine outside, such as tshark and systemd.
+with_host_usr() {
+	if [ ! -d /host/usr/bin ]; then
+		mount -t tmpfs host /host
+		mkdir /host/usr /host/proc /host/sys /host/dev /host/tmp /host/run /host/etc /host/var /host/root
+		mount -t 9p -o ro,trans=virtio,version=9p2000.L,msize=262144,cache=loose usr /host/usr
+		for d in bin sbin lib lib64; do ln -s usr/$d /host/$d; done
+		for d in proc sys dev tmp; do mount --rbind /$d /host/$d; done
+		cp /etc/passwd /etc/group /host/etc/
+	fi
+	chroot /host "$@"
+}
+
+# await CONDITION: for up to 5 minutes, as the machine outside may be very busy.
+await() {
+	local end=$(($(date +%s) + 300))
+	until eval "$1" >/dev/null; do
+		[ "$(date +%s)" -lt $end ] || return 1
+		sleep 0.2
+	done
+}
 
 # Busybox's shell prefers its own applets, and its ip is too small.
 ip() { /usr/bin/ip "$@"; }
