@@ -139,6 +139,9 @@ func TestLiveEndsCleanlyOnSignals(t *testing.T) {
 }
 
 func TestLiveSavesAndEndsThoughNobodyReads(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows cannot send signals")
+	}
 	t.Parallel()
 	const sample = "ib-link-flap.pcap.gz"
 	saved := filepath.Join(t.TempDir(), "run.pcapng")
