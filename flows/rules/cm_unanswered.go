@@ -114,6 +114,9 @@ func signsOfLife(v victim) string {
 	case again != "":
 		return fmt.Sprintf("%s was first heard at %s.", v.peer(), again)
 	}
+	if v.Case != nil && v.Case.Local != nil {
+		return fmt.Sprintf("No MAD from %s reached this host's kernel.", v.peer())
+	}
 	return fmt.Sprintf("No RDMA packet came from %s.", v.peer())
 }
 

@@ -41,10 +41,14 @@ func localPortLostHit(s *fact.LostSend) *check.Hit {
 
 func localPortLostWords(g *check.Group) check.Text {
 	s := check.Events[fact.LostSend](g)[0]
-	port, name := text.Printable(s.Port), func(s *fact.LostSend) string { return decode.OperationName(s.Class, s.Method, s.Attribute) }
+	port := "This host's own port"
+	if s.Port != "" { // an anonymized capture names none
+		port += " " + text.Printable(s.Port)
+	}
+	name := func(s *fact.LostSend) string { return decode.OperationName(s.Class, s.Method, s.Attribute) }
 	exchanges := text.Count(g.Count, "exchange")
 	w := check.Text{
-		Title: fmt.Sprintf("%s, this host's own port, failed to send", port),
+		Title: port + " failed to send",
 		Seen:  fmt.Sprintf("The kernel ended the send of %s (%s) with %s. %s failed in this way.", name(s), cite(s.Mark), sendStatus(s.Failure), exchanges),
 		Means: "The MAD did not leave this host, so the peer is not to blame. The port or its device is in an error state, or on RoCE has no route to the peer.",
 		Next:  "On this host run `rdma link`, and read the kernel log from that time.",
@@ -65,7 +69,7 @@ func localPortLostWords(g *check.Group) check.Text {
 	default:
 		w.Next += " If the port is still down, check its cable and the switch port."
 	}
-	w.Title = fmt.Sprintf("%s, this host's own port, %s at %s", port, state, seconds(s.Loss.Mark))
+	w.Title = fmt.Sprintf("%s %s at %s", port, state, seconds(s.Loss.Mark))
 	w.Seen = sentences(fmt.Sprintf("The kernel reported that it %s (%s). That cut off %s, starting with %s at %s.", state, cite(s.Loss.Mark), exchanges, name(s), cite(s.Mark)),
 		when(s.Loss.Back.Seen(), "It was active again at %s.", cite(s.Loss.Back)))
 	w.Means = why + " No MAD could pass, so the peers are not to blame."

@@ -59,11 +59,11 @@ func examinedPackets(s flow.Summary) string {
 	if s.Data > 0 {
 		words += " and the headers of " + text.Count(s.Data, "data packet")
 	}
-	if s.Points > 1 {
-		words += fmt.Sprintf(", from %d capture points, each counted once", s.Points)
-	}
 	if s.Tap.Used {
 		words += " and " + text.Count(s.Tap.Events, "event") + " from the kernel tap"
+	}
+	if s.Points > 1 {
+		words += fmt.Sprintf(", from %d capture points, each counted once", s.Points)
 	}
 	if s.ICRCBad > 0 {
 		words += fmt.Sprintf("; %d of %d ICRCs wrong", s.ICRCBad, s.ICRCChecked)
