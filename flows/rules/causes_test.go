@@ -87,21 +87,21 @@ func TestTheCausesOfSilence(t *testing.T) {
 // path is a query of the client's to the SA, which is the server.
 func (n net) path() *scenario.Exchange { return n.client.AskPath(n.server, n.server) }
 
-func (n net) answerPath(e *scenario.Exchange) pcaps.FrameNumber {
-	return e.Answer(n.client.PathTo(n.server))
+func (n net) answerPath(e *scenario.Exchange) {
+	e.Answer(n.client.PathTo(n.server))
 }
 
 func (n net) servePath() pcaps.FrameNumber { return n.path().Do(n.client.PathTo(n.server)) }
 
 func TestTheSubnetManagersHealth(t *testing.T) {
-	unserved := func(e *scenario.Exchange) pcaps.FrameNumber {
+	unserved := func(e *scenario.Exchange) {
 		e.Request()
-		return e.Fail(decode.StatusUnsupportedAttribute)
+		e.Fail(decode.StatusUnsupportedAttribute)
 	}
 	gone := func(n net) {
 		n.servePath()
 		n.Wait(time.Second)
-		n.repeat(3, time.Second, func() pcaps.FrameNumber { return unserved(n.path()) })
+		n.repeat(3, time.Second, func() pcaps.FrameNumber { unserved(n.path()); return 0 })
 	}
 	smInfo := func(n net, to *scenario.Host) *scenario.Exchange {
 		return n.client.SMP(to, nil, decode.MethodGet, decode.AttrSMInfo)
@@ -135,11 +135,21 @@ func TestTheSubnetManagersHealth(t *testing.T) {
 		{"an answer long after the last try", func(n net) { n.servePath(); retry(n, 4, 200*time.Millisecond, 30*time.Second) }, "sa-stalled error 1", says("stalled for 30.6 s", "long after the last try")},
 		{"after more than a minute", func(n net) { n.servePath(); retry(n, 4, 200*time.Millisecond, 90*time.Second) }, "sa-stalled error 1, capture-gap note 1", nil},
 		{"the capture lost an answer, and later a request", func(n net) { n.servePath(); n.path().Request(); n.Wait(2 * time.Minute); n.answerPath(n.path()) }, "capture-gap note 1", nil},
+		{"the queue starts with a request from before the capture", func(n net) {
+			e := n.path()
+			n.repeat(4, 200*time.Millisecond, e.Request)
+			n.Wait(20 * time.Second)
+			earlier := n.path()
+			earlier.MAD.TID = 1
+			n.answerPath(earlier)
+			n.answerPath(e)
+		}, "sa-stalled error 1", nil},
 		{"a short stall", func(n net) { n.servePath(); retry(n, 2, time.Second, 500*time.Millisecond) }, "sa-stalled warning 1", nil},
 		{"a retry that is answered at once", func(n net) { n.servePath(); retry(n, 2, time.Second, 0) }, "mad-retry warning 1", nil},
 		{"one slow answer", func(n net) { n.servePath(); retry(n, 1, 0, 2*time.Second) }, "", nil},
 
 		{"a retry in the first sweep", func(n net) { n.server.Assign(n.client, toClient, 2); retry(n, 2, 300*time.Millisecond, 0) }, "mad-retry note 1", says("first sweep")},
+		{"a long first sweep, and a slow answer", func(n net) { n.server.Assign(n.client, toClient, 2); retry(n, 2, time.Second, 200*time.Millisecond) }, "mad-retry note 1", nil},
 		{"one after the SA has answered", func(n net) {
 			n.server.Assign(n.client, toClient, 2)
 			n.servePath()

@@ -60,5 +60,8 @@ func moveTime(m *flow.Move) string {
 	if from := spanStart(m); from.Seen() {
 		return fmt.Sprintf("between %s (%s) and %s (%s)", seconds(from), cite(from), seconds(m.New.Mark), cite(m.New.Mark))
 	}
+	if m.New.Assigned == 0 {
+		return "at some time before " + cite(m.New.Mark)
+	}
 	return "at " + cite(m.New.Mark)
 }

@@ -101,5 +101,5 @@ func (v victim) cameAfter(m *flow.Move) bool {
 	if v.At.At > m.New.At {
 		return !m.Old.Holds(m.Port.LID)
 	}
-	return spanStart(m).Seen() && m.LastAtOld.Frame < v.At.Frame && m.New.At-v.Until.At <= moments+v.pause()
+	return m.New.Assigned == 0 && m.LastAtOld.Frame < v.At.Frame && m.New.At-v.Until.At <= moments+v.pause()
 }

@@ -210,7 +210,7 @@ func staleVictimWords(g *check.Group) check.Text {
 		Seen: sentences(fmt.Sprintf("%s moved from LID %d to %d %s. A request for it went to LID %d and %s (%s).", portAndGUID(m.Port), lid, m.New.LID, moveTime(&m), lid, fate, cite(v.At)),
 			when(g.Victims.Hits > 1, "So did %s.", text.Count(g.Victims.Hits-1, "other"))),
 		Means:   fmt.Sprintf("Likely %s worked from a path that it had resolved before the move, so the request %s.", sender, cmp.Or(when(v.Symptom == check.Refusal, "reached the LID's new owner"), "reached nobody")),
-		Unknown: when(spanStart(&m).Seen(), "When in that span the port moved."),
+		Unknown: when(m.New.Assigned == 0, "When exactly the port moved."),
 		Next:    fmt.Sprintf(staleCures[traffic], sender) + " To keep LIDs from moving, keep the subnet manager's guid2lid cache.",
 	}
 }

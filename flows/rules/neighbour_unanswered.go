@@ -93,6 +93,14 @@ func neighbourUnansweredWords(g *check.Group) check.Text {
 	if u.Before.Seen() {
 		w.Means = fmt.Sprintf("%v went down, or the question or its reply no longer gets through%s.", u.Target, when(u.IPoIB, ", as when it replies to an old LID of %v", u.Asker))
 	}
+	if u.IPoIB && u.PKey != 0 && !u.PKey.IsFull() {
+		w.Means = fmt.Sprintf("%v is a limited member of that partition, so likely %v is one too, and drops the question.", u.Asker, u.Target)
+		w.Next = fmt.Sprintf("Look for %v in /sys/class/infiniband/*/ports/*/pkeys on %v. If it has only %v, make one of the two a full member in partitions.conf.", u.PKey|0x8000, u.Target, u.PKey)
+	}
+	if u.IPoIB && view(g.Capture).SAWasOut(u.First, u.Last) {
+		w.Means = fmt.Sprintf("The SA served nobody at that time, so likely %v could not look up the path for its reply.", u.Target)
+		w.Next = "Mend the subnet manager first."
+	}
 	w.Means += " Meanwhile no connection to it can start: RDMA-CM reports ADDR_ERROR" + when(!u.IPoIB, ", and ibv_modify_qp times out") + "."
 	return w
 }

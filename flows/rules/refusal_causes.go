@@ -18,10 +18,10 @@ var refusalCauses = []*check.Cause{
 	newCause(60, serviceStopped, func(v victim) (string, string) {
 		return "the service had stopped listening", "Read its log on " + v.peer() + " for that time."
 	}, check.Refusal),
-	newCause(55, startedLate, func(v victim) (string, string) {
+	newCause(55, startedLate, func(victim) (string, string) {
 		return "the service was not listening yet", "Start the service before its clients, or have them retry."
 	}, check.Refusal),
-	newCause(50, neverListened, func(v victim) (string, string) { return "the service is not running, or not set up for RDMA", "" }, check.Refusal),
+	newCause(50, neverListened, func(victim) (string, string) { return "the service is not running, or not set up for RDMA", "" }, check.Refusal),
 	newCause(40, wrongPort, func(v victim) (string, string) { return v.sender() + " has the wrong port or address", "" }, check.Refusal),
 }
 

@@ -55,10 +55,14 @@ func describeAbsence(v victim) (claim, next string) {
 func absenceWords(g *check.Group) check.Text {
 	a := g.Subject.(*fact.Absence)
 	host := nameIn(g.Capture, a.At)
+	span := fmt.Sprintf("at %s (%s)", seconds(a.First), cite(a.First))
+	if a.Count > 1 {
+		span = fmt.Sprintf("from %s (%s) to %s, and served none meanwhile", seconds(a.First), cite(a.First), seconds(a.Last))
+	}
 	w := check.Text{
 		Title: "No subnet manager runs on " + host + ", where hosts ask for it",
-		Seen: sentences(fmt.Sprintf("It answered %s of %s with status 0x000c, unsupported attribute, from %s (%s) to %s, and served none meanwhile.",
-			text.Count(a.Count, "request"), text.Count(len(a.Requesters), "port"), seconds(a.First), cite(a.First), seconds(a.Last)),
+		Seen: sentences(fmt.Sprintf("It answered %s of %s with status 0x000c, unsupported attribute, %s.",
+			text.Count(a.Count, "request"), text.Count(len(a.Requesters), "port"), span),
 			when(a.Before.Seen(), "Its last real answer before was at %s (%s).", seconds(a.Before), cite(a.Before)),
 			when(a.Back.Seen(), "It served requests again from %s (%s).", seconds(a.Back), cite(a.Back))),
 		Means: "The subnet manager has exited and its host is up: that status is the kernel's. New connections fail with ROUTE_ERROR -22, " +
@@ -70,8 +74,8 @@ func absenceWords(g *check.Group) check.Text {
 		if a.Count == 1 {
 			w.Title = fmt.Sprintf("No subnet manager ran on %s at %s", host, seconds(a.First))
 		}
-		w.Means = "The subnet manager had exited while its host stayed up: that status is the kernel's. New connections failed with ROUTE_ERROR -22, " +
-			"and IPoIB's joins with status -22."
+		w.Means = "The subnet manager had exited while its host stayed up: that status is the kernel's. Meanwhile a new connection fails with ROUTE_ERROR -22, " +
+			"and an IPoIB join with status -22."
 		w.Next = "It is back. On " + host + " read why it exited (/var/log/opensm.log), and run a standby on another host."
 	}
 	return w

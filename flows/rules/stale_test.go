@@ -1,6 +1,7 @@
 package rules_test
 
 import (
+	"net/netip"
 	"testing"
 	"time"
 
@@ -31,6 +32,17 @@ func TestAStaleLIDWhoseMoveWasNotSeen(t *testing.T) {
 			n.Port(4, 0x99).SendIP(n.client)
 			ping(n, old)
 		}, noMADs, nil},
+		{"LID 4 has an heir with another queue pair", func(n net) {
+			old, heir := start(n), n.Port(4, 0x99)
+			heir.IP, heir.IPoIBQPN = netip.MustParseAddr("10.0.0.99"), 0x448
+			heir.ARPRequest(n.client.IP)
+			ping(n, old)
+		}, "lid-stale error 3, " + noMADs, says("reach 10.0.0.99 instead")},
+		{"REQs fail, and the next path has another LID", func(n net) {
+			n.repeat(4, cmTimeout, n.dial().REQ)
+			n.Wait(cmTimeout)
+			n.resolve(n.server.At(9))
+		}, "lid-stale error 1, lid-changed note 1", says("at some time before #6")},
 		{"the address has moved from a host that is gone", func(n net) {
 			old := start(n)
 			n.server.ARPRequest(n.server.IP)

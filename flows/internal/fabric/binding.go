@@ -150,6 +150,9 @@ func (s *Subnet) move(p *port, b flow.Binding) {
 	}
 	p.bound, p.LID, p.LMC, p.trust, p.stated = b, b.LID, b.LMC, b.Source, flow.Binding{}
 	p.shown, p.confirmed = pcaps.Mark{}, b.Mark
+	if b.Source == flow.FromREQ {
+		p.confirmed = pcaps.Mark{}
+	}
 	p.show(b)
 	p.Forgotten += remember(s, &p.History, b, b.Mark)
 	s.occupy(p)
@@ -217,6 +220,6 @@ func (s *Subnet) occupy(p *port) {
 
 func (e *lidEntry) hold(p *port) {
 	if e.holder != p {
-		e.holder, e.rival, e.lastSender = p, e.holder, 0
+		e.holder, e.rival, e.lastSender, e.ipoibQPNs = p, e.holder, 0, [2]decode.QPN{}
 	}
 }

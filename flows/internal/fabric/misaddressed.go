@@ -2,6 +2,7 @@ package fabric
 
 import (
 	"math/bits"
+	"slices"
 	"time"
 
 	"github.com/madcap/madcap/decode"
@@ -59,7 +60,7 @@ func (s *Subnet) addressee(p *fact.Packet, ip *decode.IPoIBInfo, holder *port) (
 		}
 		return s.ports[guid], byGID
 	}
-	if holder == nil && !p.Global && ip.DestinationIP.IsValid() && p.BTH.Opcode == decode.OpUDSend {
+	if !p.Global && ip.DestinationIP.IsValid() && p.BTH.Opcode == decode.OpUDSend && (holder == nil || !slices.Contains(holder.IPs, ip.DestinationIP)) {
 		if c := s.claimants[ip.DestinationIP]; c.port != nil && !c.moved && c.ipoibQPN == p.BTH.DestQP {
 			return c.port, byIP
 		}
@@ -77,8 +78,7 @@ func (s *Subnet) misaddressed(p *fact.Packet, named *port, lid decode.LID, how n
 	}
 	key := useKey{sender: p.Src.Host, form: fact.StaleDestination, lid: lid}
 	use := named.misaddressed[key]
-	// Whatever is heard at the LID may be a gateway.
-	if how == byIP && (use == nil || !use.Named) && s.hosts.At(hosts.ID(lid)).Heard.Seen() {
+	if how == byIP && (use == nil || !use.Named) && s.mayBeGateway(lid, p.BTH.DestQP) {
 		s.withdraw(named.misaddressed, key)
 		return nil
 	}
@@ -102,6 +102,19 @@ func (s *Subnet) misaddressed(p *fact.Packet, named *port, lid decode.LID, how n
 	use.Traffic = max(use.Traffic, trafficOf(p))
 	s.countUse(use, p.Mark)
 	return use
+}
+
+// mayBeGateway reports whether what is heard at a LID may have the queue pair that IP packets go to.
+func (s *Subnet) mayBeGateway(lid decode.LID, qpn decode.QPN) bool {
+	qpns := s.lids[lid].ipoibQPNs
+	return s.hosts.At(hosts.ID(lid)).Heard.Seen() && (qpns[0] == 0 || qpns[1] != 0 || qpns[0] == qpn)
+}
+
+// sendsIPoIB takes the source of an IPoIB datagram.
+func (e *lidEntry) sendsIPoIB(qpn decode.QPN) {
+	if e.ipoibQPNs[0] != qpn {
+		e.ipoibQPNs = [2]decode.QPN{qpn, e.ipoibQPNs[0]}
+	}
 }
 
 // mayShareRange reports whether an LMC that is not known could give a port that LID too.

@@ -45,6 +45,9 @@ func (s *Subnet) Packet(p *fact.Packet) {
 		ip, _ = p.IPoIB()
 	}
 	s.takeSource(p, &ip)
+	if ip.DestinationIP.IsValid() && p.BTH.Opcode == decode.OpUDSend {
+		s.lids[p.LRH.SLID].sendsIPoIB(p.DETH.SourceQP)
+	}
 	if p.Content == decode.ContentMAD && p.MAD.Class == decode.ClassSA {
 		s.checkSMLID(p)
 	}

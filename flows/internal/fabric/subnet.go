@@ -70,6 +70,8 @@ type lidEntry struct {
 	left          *departure
 	// lastSender spares a look at the beliefs for each packet of a run.
 	lastSender decode.LID
+	// ipoibQPNs holds the last two queue pairs that IPoIB has sent from at this LID.
+	ipoibQPNs [2]decode.QPN
 }
 
 // departure is the latest move away from a LID.

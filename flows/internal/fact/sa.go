@@ -10,6 +10,8 @@ import (
 type Managers interface {
 	// SA returns nil for a party that no request to an SA or manager was sent to.
 	SA(Party) *SAHistory
+	// SAWasOut reports whether an SA was absent or stalled for requesters at some time in a span.
+	SAWasOut(from, to pcaps.Mark) bool
 }
 
 // SAHistory holds the latest spells of each kind, oldest first.

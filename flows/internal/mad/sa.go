@@ -26,7 +26,9 @@ type agent struct {
 	fact.SAHistory
 	// served is its latest real answer, and waiting the first request since then.
 	served, waiting pcaps.Mark
-	wasMaster       bool
+	// slept and woke bound its latest spell of a second or more with no answer.
+	slept, woke pcaps.Mark
+	wasMaster   bool
 	// failed lists the latest requests that ran out of tries, as their answers may come after their flows have ended.
 	failed []decode.TID
 	// proven has a bit for each of the core attributes that it has served, and refused for each that it gave status 0x000c.
@@ -67,6 +69,22 @@ func (t *Tracker) SA(p fact.Party) *fact.SAHistory {
 		a.Load = s.total
 	}
 	return &a.SAHistory
+}
+
+// SAWasOut is part of fact.Managers.
+func (t *Tracker) SAWasOut(from, to pcaps.Mark) bool {
+	absent := func(a *fact.Absence) bool {
+		return a.OfSA && !a.Withdrawn && a.Before.Frame < to.Frame && (!a.Back.Seen() || a.Back.Frame > from.Frame)
+	}
+	stalled := func(s *fact.SAStall) bool {
+		return s.TooLate > 0 && s.From.Frame < to.Frame && s.Woke.Frame > from.Frame
+	}
+	for _, a := range t.agents {
+		if slices.ContainsFunc(a.Absences, absent) || slices.ContainsFunc(a.Stalls, stalled) {
+			return true
+		}
+	}
+	return false
 }
 
 // agentAt returns nil past the limit.
@@ -166,27 +184,28 @@ func (t *Tracker) unserved(a *agent, attribute attributeSet, e *exchange, p *fac
 
 // checkStall takes an answer of the SA. One that follows its try at once is no sign of a queue: the earlier tries were dropped.
 func (t *Tracker) checkStall(a *agent, e *exchange, p *fact.Packet) {
+	if a.waiting.Seen() && p.At-a.waiting.At >= stalled {
+		a.slept, a.woke = a.waiting, p.Mark
+	}
+	if !a.woke.Seen() || p.At-a.woke.At >= burst {
+		return
+	}
 	lastTry, forgotten := e.first, !e.requested && slices.Contains(a.failed, p.MAD.TID)
 	if e.more.retryCount() > 0 {
 		lastTry = e.more.retries.Last
 	}
-	var stall *fact.SAStall
-	if n := len(a.Stalls); n > 0 && p.At-a.Stalls[n-1].Woke.At < burst {
-		stall = a.Stalls[n-1]
+	if d := e.more; d != nil && d.Startup != nil && d.Startup.Set.Seen() && !d.Wait.Failed() {
+		return // a subnet manager that has just started is busy
 	}
-	if !forgotten && (!e.requested || p.At-lastTry.At < queued) {
+	n := len(a.Stalls)
+	known := n > 0 && a.Stalls[n-1].Woke == a.woke
+	if !forgotten && (!e.requested || e.first.Frame > a.woke.Frame || p.At-lastTry.At < queued || !known && p.At-e.first.At < stalled) {
 		return
 	}
-	if stall == nil {
-		if !a.waiting.Seen() || p.At-a.waiting.At < stalled || !forgotten && p.At-e.first.At < stalled {
-			return
-		}
-		stall = &fact.SAStall{At: e.parties[flow.Responder], From: a.waiting, Woke: p.Mark}
-		a.Stalls = keepLatest(a.Stalls, stall)
+	if !known {
+		a.Stalls = keepLatest(a.Stalls, &fact.SAStall{At: e.parties[flow.Responder], From: a.slept, Woke: a.woke})
 	}
-	if !forgotten && e.first.Frame > stall.Woke.Frame {
-		return
-	}
+	stall := a.Stalls[len(a.Stalls)-1]
 	fact.AddRetry(&stall.Late, p.Mark)
 	if e.more.retryCount() > 0 && p.MAD.Method != decode.MethodGetTableResp {
 		stall.Retried++

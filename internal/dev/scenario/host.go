@@ -29,6 +29,8 @@ type Host struct {
 	Name     string
 	// Prefix is the subnet's, if not the default one.
 	Prefix decode.SubnetPrefix
+	// IPoIBQPN is that of its IPoIB interface, if not the usual one.
+	IPoIBQPN decode.QPN
 	// GRH makes the host send a GRH on InfiniBand.
 	GRH bool
 	// PSN is that of the next datagram.

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"net/netip"
 
 	"github.com/google/gopacket"
@@ -18,7 +19,7 @@ var broadcast = &Host{LID: 0xc000, IP: netip.MustParseAddr("ff12:401b:ffff::ffff
 
 // LinkAddress returns the host's IPoIB hardware address.
 func (h *Host) LinkAddress() decode.LinkAddress {
-	return decode.LinkAddress{QPN: IPoIBQPN, GID: h.GID()}
+	return decode.LinkAddress{QPN: cmp.Or(h.IPoIBQPN, IPoIBQPN), GID: h.GID()}
 }
 
 // ARPRequest broadcasts the question who has an IPv4 address.
@@ -57,9 +58,9 @@ func (h *Host) SendIP(to *Host) pcaps.FrameNumber {
 }
 
 func (h *Host) ipoib(to *Host, etherType layers.EthernetType, body ...Layer) pcaps.FrameNumber {
-	qp := IPoIBQPN
+	qp := to.LinkAddress().QPN
 	if to.isGroup {
 		qp = decode.MulticastQP
 	}
-	return h.Datagram(to, qp, decode.DETH{QKey: 0x0b1b, SourceQP: IPoIBQPN}, append([]Layer{&decode.IPoIB{EtherType: etherType}}, body...)...)
+	return h.Datagram(to, qp, decode.DETH{QKey: 0x0b1b, SourceQP: h.LinkAddress().QPN}, append([]Layer{&decode.IPoIB{EtherType: etherType}}, body...)...)
 }
