@@ -145,3 +145,19 @@ func TestCausesAreTestedAgainWhenEvidenceComes(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOutsideRuleMayClaimAnySymptomOfAnything(t *testing.T) {
+	list := rules.All()
+	for _, symptom := range []check.Symptom{check.Silence, check.Delay, check.Refusal, check.DataSilence} {
+		list = append(list, testRule("any-"+string(symptom), check.Rule{
+			Kinds: flow.Kinds(), Ordinary: true,
+			Flow:   func(c *check.Case) *check.Hit { return &check.Hit{Subject: c.Outcome, Symptom: symptom} },
+			Events: onNotice(func(n *flow.Notice) *check.Hit { return &check.Hit{At: n.Mark, Symptom: symptom} }),
+		}))
+	}
+	for name, verdict := range verdicts {
+		if got := alarms(analyze(sample(t, name), flows.Options{Rules: list}), flow.Note); verdict != "" && got == "" {
+			t.Errorf("%s gives no finding", name)
+		}
+	}
+}

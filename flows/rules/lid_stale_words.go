@@ -82,6 +82,11 @@ func (s *staleStory) moved(had string) string {
 	return fmt.Sprintf("%smoved to LID %d", had, s.New.LID)
 }
 
+// healed reports whether every sender has gone on to the new LID.
+func (s *staleStory) healed() bool {
+	return s.group.Hits == len(s.uses) && !slices.ContainsFunc(s.uses, func(use *fact.StaleLID) bool { return !use.Healed.Seen() })
+}
+
 func (s *staleStory) holder() string {
 	return staleHolder(s.StaleLID, view(s.group.Capture).Holder(s.LID))
 }
@@ -103,16 +108,22 @@ func (s *staleStory) answerWords() check.Text {
 }
 
 func (s *staleStory) masterWords() check.Text {
-	return check.Text{
+	w := check.Text{
 		Title: fmt.Sprintf("%s still sends SA requests to LID %d, but the master is at LID %d", s.senders, s.LID, s.New.LID),
 		Seen:  fmt.Sprintf("The master subnet manager was at LID %d from %s on. %s went to its old LID, %s.", s.New.LID, cite(s.New.Mark), text.Count(s.group.Count, "request"), s.span),
 		Means: "Only the master answers SA requests, so path queries and multicast joins fail. The sender has not taken up the new SM LID.",
 		Next:  "Compare \"SM lid\" in `ibstat` on " + s.sender + " with `sminfo`. If it is right there, restart the program that cached it.",
 	}
+	if s.healed() {
+		w.Title = fmt.Sprintf("%s sent SA requests to LID %d after the master had moved to LID %d", s.senders, s.LID, s.New.LID)
+		w.Seen += fmt.Sprintf(" From %s on, %s asked the new master.", cite(s.Healed), s.sender)
+		w.Means = "Only the master answers SA requests, so those failed. The sender was late to take up the new SM LID."
+		w.Next = "It is over, unless another program on " + s.sender + " still has the old LID."
+	}
+	return w
 }
 
 func (s *staleStory) senderWords() check.Text {
-	healed := s.group.Hits == len(s.uses) && !slices.ContainsFunc(s.uses, func(use *fact.StaleLID) bool { return !use.Healed.Seen() })
 	packets := text.Count(s.group.Count, "packet")
 	change := fmt.Sprintf("%s %s %s. %s used the old LID, %s.", portAndGUID(s.Port), s.moved(""), moveTime(&s.Move), packets, s.span)
 	if !s.Old.Seen() {
@@ -135,7 +146,7 @@ func (s *staleStory) senderWords() check.Text {
 		fate, past = "reach "+heir+" instead", "reached "+heir+" instead"
 	}
 	w.Means = sentences(fmt.Sprintf("%s works from a cached path, so its packets %s.", s.sender, fate), why)
-	if healed || s.back {
+	if s.healed() || s.back {
 		w.Title = fmt.Sprintf("%s sent to LID %d after %s %s", s.senders, s.LID, s.port, s.moved("had "))
 		w.Means = sentences(fmt.Sprintf("%s worked from a cached path, so its packets %s.", s.sender, past), why)
 		w.Next = "It is over, as " + cmp.Or(when(s.back, "the port has the LID again"), "the new LID is in use") + ". Find what moved it, and check the subnet manager's guid2lid cache."

@@ -90,6 +90,14 @@ func TestSubnetManagers(t *testing.T) {
 			n.Wait(2 * time.Second)
 			n.repeat(4, time.Second, n.client.AskPath(a, n.server).Request)
 		}), "lid-stale error 4, sm-changed note 1", says("still sends SA requests to LID 1, but the master is at LID 16")},
+		{"they take the new one up in the end", with(func(n net, a, b *scenario.Host) {
+			poll(n, a, decode.SMMaster)
+			n.Wait(time.Minute)
+			poll(n, b, decode.SMMaster)
+			n.Wait(2 * time.Second)
+			n.repeat(4, time.Second, n.client.AskPath(a, n.server).Request)
+			n.client.AskPath(b, n.server).Do(n.client.PathTo(n.server))
+		}), "lid-stale error 4, sm-changed note 1", says("sent SA requests to LID 1 after", "It is over")},
 		{"only SMInfo shows the takeover that they miss", with(func(n net, a, b *scenario.Host) {
 			poll(n, a, decode.SMMaster)
 			n.Wait(time.Minute)

@@ -33,11 +33,30 @@ func victimOf(h *check.Hit, capture check.Capture) victim {
 	return v
 }
 
+// fitsSymptom reports whether the victim has what the built-in causes take for granted. An outside rule's need not.
+func (v victim) fitsSymptom() bool {
+	conn := v.connection()
+	switch v.Symptom {
+	case check.Silence, check.Delay:
+		return conn != nil || v.exchange() != nil
+	case check.Refusal:
+		return conn != nil && conn.Refusal != nil || v.exchange() != nil
+	case check.DataSilence:
+		return conn != nil && conn.Data != nil || v.flow == nil && v.to != fact.Party{}
+	}
+	return true
+}
+
 // newCause makes a cause from functions of a victim.
 func newCause(likelihood int, test func(victim) check.Verdict, describe func(victim) (claim, next string), of ...check.Symptom) *check.Cause {
 	return &check.Cause{
 		Of: of, Likelihood: likelihood,
-		Test:     func(h *check.Hit, c check.Capture) check.Verdict { return test(victimOf(h, c)) },
+		Test: func(h *check.Hit, c check.Capture) check.Verdict {
+			if v := victimOf(h, c); v.fitsSymptom() {
+				return test(v)
+			}
+			return impossible
+		},
 		Describe: func(h *check.Hit, c check.Capture) (string, string) { return describe(victimOf(h, c)) },
 	}
 }

@@ -74,7 +74,7 @@ func (s *Subnet) explainUse(use *fact.StaleLID, of *port) {
 
 // heal takes a packet to a port's present LID. Another program on the same host proves nothing, nor does an answer.
 func (s *Subnet) heal(p *fact.Packet, to *port) {
-	if use := to.staleSenders[p.Src.Host]; use != nil && !use.Healed.Seen() && p.Stale == nil && !isReply(p) && trafficOf(p) == use.Traffic {
+	if use := to.staleSenders[p.Src.Host]; use != nil && !use.Final && !use.Healed.Seen() && p.Stale == nil && !isReply(p) && trafficOf(p) == use.Traffic {
 		use.Healed = p.Mark
 		s.out.Post(use)
 	}

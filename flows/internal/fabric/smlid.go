@@ -142,6 +142,11 @@ func (s *Subnet) checkSMLID(p *fact.Packet) {
 		}
 		s.closeUses(s.formerUse)
 		s.formerSM, s.formerUse = flow.Binding{}, nil
+	case p.LRH.DLID == s.smLID && !method.IsResponse():
+		if use := s.formerUse[useKey{sender: p.Src.Host, form: fact.StaleSM}]; use != nil && !use.Healed.Seen() {
+			use.Healed = p.Mark
+			s.out.Post(use)
+		}
 	case p.LRH.DLID == old && p.LRH.SLID != s.smLID && !method.IsResponse() && method != decode.MethodReport:
 		key := useKey{sender: p.Src.Host, form: fact.StaleSM}
 		use := s.formerUse[key]
