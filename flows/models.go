@@ -76,7 +76,13 @@ func (m *models) fabric() flow.Fabric {
 	for i := range f.Ports {
 		p := m.Port(f.Ports[i].GUID)
 		f.Ports[i].Absence, f.Ports[i].LastSeen = m.outages.Absence(p), m.LastSeen(p)
+		for _, c := range m.Cables(p) {
+			if fact.IsSwitch(p) && c.State == decode.PortDown {
+				f.Ports[i].Down = append(f.Ports[i].Down, c.Near.Number)
+			}
+		}
 	}
+	_, f.Here = m.Here()
 	faulty := map[flow.LinkEnd]bool{}
 	for _, c := range f.Counters {
 		if c.Faulty() {

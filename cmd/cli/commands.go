@@ -18,7 +18,7 @@ import (
 
 // commands is the one list of commands, in the order of the help.
 func commands(rules ruleList) []*command {
-	return []*command{analyzeCommand, flowsCommand(rules), fabricCommand, showCommand, packetsCommand, extractCommand, anonymizeCommand, compareCommand, mergeCommand, liveCommand, devicesCommand, explainCommand, completionCommand(), manCommand()}
+	return []*command{analyzeCommand, flowsCommand(rules), fabricCommand, routeCommand, diffCommand, showCommand, packetsCommand, extractCommand, anonymizeCommand, compareCommand, mergeCommand, liveCommand, devicesCommand, explainCommand, completionCommand(), manCommand()}
 }
 
 // command is all that is known of a command. Help and the manual are made from it.

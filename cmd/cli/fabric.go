@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/madcap/madcap/decode"
-	"github.com/madcap/madcap/flows"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/internal/report"
 	"github.com/madcap/madcap/internal/report/dot"
@@ -20,13 +19,15 @@ import (
 var fabricCommand = &command{
 	name:     "fabric",
 	operands: "FILE...",
-	summary:  "Rebuild the subnet: ports, LID history, subnet managers and links",
+	summary:  "Rebuild the subnet: ports, LIDs, links, counters, partitions, groups and sweeps",
 	description: "Rebuilds an InfiniBand subnet from what the capture shows of it. A capture at the subnet manager during a sweep shows all of it; " +
 		"one at an ordinary host shows the ports that the host asked about or spoke to. RoCE has no subnet to rebuild.",
 	examples: []example{
 		{"Who had LID 14, and when?", "madcap fabric --lid 14 sweep.pcap"},
 		{"The subnet as it was at frame 1000", "madcap fabric --at 1000 sweep.pcap"},
 		{"Draw the topology", "madcap fabric --format dot sweep.pcap | dot -Tsvg > fabric.svg"},
+		{"Which cable has errors?", "madcap fabric --only counters perfmgr.pcap"},
+		{"Who loads the SA?", "madcap fabric --only requesters sm.pcap"},
 		{"The cables, for a spreadsheet", "madcap fabric --only links --format csv sweep.pcap"},
 	},
 	setup: func(flags *pflag.FlagSet) action {
@@ -35,7 +36,7 @@ var fabricCommand = &command{
 		valueFlag(flags, &q.at, "at", "give the state after this `FRAME`", parseFrame)
 		valueFlag(flags, &q.lid, "lid", "only the ports that ever held this `LID`, in decimal or 0x hex", parseUnicastLID)
 		valueFlag(flags, &q.guid, "guid", "only the ports with this port or node `GUID`", parseGUID)
-		choiceFlag(flags, &q.part, "only", "give one `TABLE` whole, as table or csv", report.Ports, report.History, report.Managers, report.Links)
+		choiceFlag(flags, &q.part, "only", "give one `TABLE` whole", report.Parts...)
 		q.all, q.names = allFlag(flags), nodeNamesFlag(flags)
 		timeFlag(flags)
 		return q.run
@@ -69,27 +70,20 @@ type fabricQuery struct {
 }
 
 func (q *fabricQuery) run(c *console, files []string) error {
-	if q.part != "" && *q.format != formatTable && *q.format != formatCSV {
-		return fmt.Errorf("--only goes with --format table or csv; %s gives all tables", *q.format)
+	if q.part != "" && *q.format == formatDot {
+		return errors.New("--only does not go with --format dot, which draws the topology")
 	}
-	in, err := c.input("fabric", files, *q.names)
-	if err != nil {
-		return err
-	}
-	analyzer, err := in.AnalyzeUntil(q.at, flows.Options{})
+	analyzer, err := analyzeSubnet(c, "fabric", files, *q.names, q.at)
 	if err != nil {
 		return err
 	}
 	summary := analyzer.Summary()
-	if summary.Frames < uint64(q.at) {
-		return fmt.Errorf("--at %d: the capture has only %s", q.at, text.Count(summary.Frames, "frame"))
-	}
 	subnet := report.NewSubnet(analyzer.Fabric(), q.lid, q.guid)
 	switch *q.format {
 	case formatJSON:
-		return record.WriteJSON(c.out, record.NewFabric(subnet))
+		return record.WriteJSON(c.out, record.NewFabric(subnet).Only(q.part))
 	case formatNDJSON:
-		return record.NewFabric(subnet).WriteNDJSON(c.out)
+		return record.NewFabric(subnet).Only(q.part).WriteNDJSON(c.out)
 	case formatCSV:
 		return record.NewFabric(subnet).WriteCSV(c.out, q.part)
 	case formatDot:
@@ -97,17 +91,27 @@ func (q *fabricQuery) run(c *console, files []string) error {
 	}
 	c.screen.All = *q.all
 	switch {
-	case len(subnet.Ports)+len(subnet.Managers) == 0:
+	case q.part != "" && c.screen.SubnetPart(subnet, q.part):
+	case len(subnet.Ports)+len(subnet.Managers) == 0 && (q.lid != 0 || q.guid != 0 || shownBy[q.part] == ""):
 		c.screen.Paragraph("", q.whyEmpty(summary, subnet))
 	case q.part == "":
 		if q.at != 0 {
 			c.screen.Line(fmt.Sprintf("After frame %d, at %s:", q.at, c.screen.Clock.Dated(summary.Duration)))
 		}
 		c.screen.Subnet(subnet, q.lid, q.lid != 0 || q.guid != 0)
-	case !c.screen.SubnetPart(subnet, q.part):
-		c.screen.Paragraph("", fmt.Sprintf("The capture shows no %s.", q.part))
+	default:
+		c.screen.Paragraph("", fmt.Sprintf("The capture shows no %s.%s", q.part, shownBy[q.part]))
 	}
 	return nil
+}
+
+// shownBy says what a capture needs for a table.
+var shownBy = map[report.Part]string{
+	report.Counters:   " Capture where a performance manager runs, or run ibqueryerrors twice, a minute apart, while you capture.",
+	report.Partitions: " Capture at the subnet manager while it starts, or run saquery --smkey KEY PKTR while you capture.",
+	report.Groups:     " Capture at the subnet manager while hosts join, or run saquery --smkey KEY MCMR while you capture.",
+	report.Sweeps:     " Capture at the subnet manager.",
+	report.Requesters: " Capture at the subnet manager.",
 }
 
 func (q *fabricQuery) whyEmpty(summary flow.Summary, subnet report.Subnet) string {

@@ -14,14 +14,17 @@ import (
 	"github.com/madcap/madcap/pcaps"
 )
 
-const nodeNameMap = "node-name-map"
+const (
+	nodeNameMap      = "node-name-map"
+	nodeNameMapUsage = "name ports from this `FILE`: a node name map, or the output of ibnetdiscover"
+)
 
 // nodeNames is what --node-name-map read.
 type nodeNames = map[decode.GUID]string
 
 func nodeNamesFlag(flags *pflag.FlagSet) *nodeNames {
 	names := new(nodeNames)
-	valueFlag(flags, names, nodeNameMap, "name ports from this `FILE`, in the format of infiniband-diags", nodenames.Load)
+	valueFlag(flags, names, nodeNameMap, nodeNameMapUsage, nodenames.Load)
 	return names
 }
 

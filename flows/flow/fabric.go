@@ -15,6 +15,8 @@ type Fabric struct {
 	Ports    []Port
 	Managers []Manager
 	Links    []Link
+	// Here is the LID at the capture point, if a subnet manager there shows it.
+	Here decode.LID
 
 	// Counters has the ports whose counters were read, the worst first.
 	Counters   []PortCounters
@@ -45,6 +47,8 @@ type Port struct {
 	// Absence is set if the port has left the subnet, and LastSeen is its latest packet. Only Fabric.Ports has them.
 	Absence  Absence
 	LastSeen pcaps.Mark
+	// Down lists the ports of a switch whose links are down. Only Fabric.Ports has it.
+	Down []uint8
 }
 
 // Absence says how a port has left the subnet.

@@ -18,6 +18,18 @@ const (
 	History  Part = "history"
 	Managers Part = "managers"
 	Links    Part = "links"
+
+	Counters   Part = "counters"
+	Partitions Part = "partitions"
+	Groups     Part = "groups"
+	Sweeps     Part = "sweeps"
+	Requesters Part = "requesters"
+)
+
+// OperationParts lists the tables of a fabric in operation, and Parts all.
+var (
+	OperationParts = []Part{Counters, Partitions, Groups, Sweeps, Requesters}
+	Parts          = append([]Part{Ports, History, Managers, Links}, OperationParts...)
 )
 
 // Subnet is a subnet, or the share of it that someone asked about.
@@ -28,7 +40,7 @@ type Subnet struct {
 }
 
 // NewSubnet selects the ports that ever held a LID and that have a port or node GUID, with their
-// links and managers. A zero LID or GUID selects all.
+// links, managers and whatever else names them. A zero LID or GUID selects all.
 func NewSubnet(f flow.Fabric, lid decode.LID, guid decode.GUID) Subnet {
 	s := Subnet{f, PortsByGUID(f)}
 	if lid == 0 && guid == 0 {
@@ -43,6 +55,14 @@ func NewSubnet(f flow.Fabric, lid decode.LID, guid decode.GUID) Subnet {
 	s.Managers = keep(f.Managers, func(m flow.Manager) bool {
 		return selected[m.GUID] != nil || m.GUID != 0 && m.GUID == guid || guid == 0 && m.LID == lid
 	})
+	chosen := func(e flow.Endpoint) bool { return selected[e.GUID] != nil || e.GUID == 0 && guid == 0 && e.LID == lid }
+	s.Counters = keep(f.Counters, func(c flow.PortCounters) bool { return chosen(c.Socket.Endpoint) || chosen(c.Peer.Endpoint) })
+	s.Partitions = keep(f.Partitions, func(p flow.Partition) bool { return slices.ContainsFunc(slices.Concat(p.Full, p.Limited), chosen) })
+	s.Groups = keep(f.Groups, func(g flow.Group) bool { return slices.ContainsFunc(g.Members, chosen) })
+	s.Sweeps = keep(f.Sweeps, func(s flow.Sweep) bool {
+		return chosen(s.Trap.From) || slices.ContainsFunc(s.Waits, func(w flow.Wait) bool { return chosen(w.Node) })
+	})
+	s.Requesters = keep(f.Requesters, func(r flow.SAClient) bool { return chosen(r.Endpoint) })
 	return s
 }
 

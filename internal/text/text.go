@@ -46,11 +46,16 @@ func Rate(perSecond float64) string {
 	case perSecond < 1:
 		n, unit = perSecond*60, "a minute"
 	}
-	if n < 10 {
+	if n < 9.95 {
 		return fmt.Sprintf("%.1f %s", n, unit)
 	}
 	return fmt.Sprintf("%.0f %s", n, unit)
 }
+
+// ShortRate gives a rate for a table: "300/s", "20M/s", "2.5/min", "4.0/h".
+func ShortRate(perSecond float64) string { return shortUnits.Replace(Rate(perSecond)) }
+
+var shortUnits = strings.NewReplacer(" million a second", "M/s", " a second", "/s", " a minute", "/min", " an hour", "/h")
 
 // Count puts a number before a noun, with an s unless it is 1.
 func Count[N ~int | ~uint32 | ~uint64](n N, noun string) string {

@@ -10,6 +10,7 @@ import (
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/internal/report"
+	"github.com/madcap/madcap/internal/text"
 )
 
 // Graphviz reads backslash sequences and HTML entities even inside quotes.
@@ -51,13 +52,28 @@ func Write(w io.Writer, s report.Subnet) error {
 		if rate := strings.TrimSpace(fmt.Sprint(l.Width, " ", l.Speed)); rate != "" {
 			attributes += ", tooltip=" + quote(rate)
 		}
-		if l.State == decode.PortDown {
-			attributes += ", style=dashed, color=red"
-		}
+		attributes += troubleAttributes(l)
 		fmt.Fprintf(out, "  %q -- %q [%s];\n", l.A.GUID, l.B.GUID, attributes)
 	}
 	fmt.Fprintln(out, "}")
 	return out.Flush()
+}
+
+// troubleAttributes marks a link that is down, bad or slow, in words too.
+func troubleAttributes(l flow.Link) string {
+	switch {
+	case l.State == decode.PortDown:
+		return `, style=dashed, color=red, fontcolor=red, label="down"`
+	case l.Faulty && l.Degraded:
+		return ", color=red, fontcolor=red, penwidth=3, label=" + quote("errors, "+l.Rate().String())
+	case l.Faulty:
+		return `, color=red, fontcolor=red, penwidth=3, label="errors"`
+	case l.Degraded:
+		return ", color=darkorange, fontcolor=darkorange, penwidth=3, label=" + quote(l.Rate().String())
+	case l.Downs > 0:
+		return `, style=dashed, color=darkorange, fontcolor=darkorange, label="was down"`
+	}
+	return ""
 }
 
 func nodeAttributes(p *flow.Port, master bool) string {
@@ -67,6 +83,9 @@ func nodeAttributes(p *flow.Port, master bool) string {
 	}
 	if master {
 		label, style = label+", master SM", style+", peripheries=2"
+	}
+	if p.Absence != "" {
+		label, style = label+"\n"+report.Absence(p, text.Clock{}), style+", color=red, fontcolor=red"
 	}
 	return "label=" + quote(label) + ", " + style
 }

@@ -18,6 +18,8 @@ import (
 type fabric struct {
 	Census            string
 	Topology, History *drawing
+	Counters, Sweeps  *drawing
+	Operation         []operationTable
 	Changes, Managers flow.Table
 	Links             flow.Table
 	Ports             []*port
@@ -39,6 +41,9 @@ type port struct {
 // Moved reports whether the port changed its LID.
 func (p *port) Moved() bool { return report.HasMoved(p.Port) }
 
+// Absent says how the port has left the subnet, or gives "".
+func (p *port) Absent() string { return report.Absence(p.Port, text.Clock{}) }
+
 // Past lists the LIDs that the port had before.
 func (p *port) Past() string {
 	var lids []string
@@ -49,19 +54,23 @@ func (p *port) Past() string {
 }
 
 func newFabric(r *renderer, subnet flow.Fabric, duration time.Duration) *fabric {
-	if len(subnet.Ports) == 0 && len(subnet.Managers) == 0 {
+	if len(subnet.Ports) == 0 && len(subnet.Managers) == 0 && len(subnet.Counters) == 0 {
 		return nil
 	}
 	ports, byGUID := portsOf(subnet)
+	whole := report.NewSubnet(subnet, 0, 0)
 	moved := slices.DeleteFunc(slices.Clone(ports), func(p *port) bool { return !p.Moved() })
 	f := &fabric{
 		Census: fmt.Sprintf("The capture shows %s, %s and %s; %s changed LID.", text.Count(len(ports), "port"),
 			text.Count(len(subnet.Links), "link"), text.Count(len(subnet.Managers), "subnet manager"), text.Count(len(moved), "port")),
-		History:  drawHistory(moved, duration),
-		Changes:  fitTable(r, lidChanges(moved)),
-		Managers: fitTable(r, managerStates(report.NewSubnet(subnet, 0, 0))),
-		Links:    fitTable(r, linkTable(subnet.Links, byGUID)),
-		Topology: fitTopology(r, newTopology(ports, byGUID, subnet.Links)),
+		History:   drawHistory(moved, duration),
+		Changes:   fitTable(r, lidChanges(moved)),
+		Managers:  fitTable(r, managerStates(whole)),
+		Links:     fitTable(r, linkTable(whole, byGUID)),
+		Counters:  drawCounters(subnet.Counters, duration),
+		Sweeps:    drawSweeps(subnet.Sweeps, duration),
+		Operation: operationTables(r, whole),
+		Topology:  fitTopology(r, newTopology(ports, byGUID, subnet.Links)),
 	}
 	f.Ports = fit(r, "port", slices.Concat(moved, slices.DeleteFunc(slices.Clone(ports), (*port).Moved)), portBytes)
 	f.PortsLeftOut = len(ports) - len(f.Ports)
@@ -137,30 +146,30 @@ func managerStates(subnet report.Subnet) flow.Table {
 	return eventTable(events, "MANAGER", "LID", "STATE")
 }
 
-// linkTable lists the links, those that are down first, and tells each host where it is cabled.
-func linkTable(links []flow.Link, ports map[decode.GUID]*port) flow.Table {
+// linkTable lists the links, those with trouble first, and tells each host where it is cabled.
+func linkTable(subnet report.Subnet, ports map[decode.GUID]*port) flow.Table {
 	socket := func(end flow.LinkEnd) string {
 		if p := ports[end.GUID]; p != nil {
 			return fmt.Sprint(p.Label, " port ", end.Number)
 		}
 		return fmt.Sprint(end.GUID, " port ", end.Number)
 	}
-	var down, up [][]string
-	for _, l := range links {
-		row := []string{socket(l.A), socket(l.B), "", strings.TrimSpace(fmt.Sprint(l.Width, " ", l.Speed))}
+	var troubled, sounds [][]string
+	for _, l := range subnet.Links {
+		row := []string{socket(l.A), socket(l.B), "", l.Rate().String(), subnet.LinkTrouble(l)}
 		if l.State != 0 {
 			row[2] = l.State.String()
 		}
-		if l.State == decode.PortDown {
-			down = append(down, row)
-			continue
+		if troubleOf(l) == sound {
+			sounds = append(sounds, row)
+		} else {
+			troubled = append(troubled, row)
 		}
-		up = append(up, row)
 		for i, end := range []flow.LinkEnd{l.A, l.B} {
-			if p := ports[end.GUID]; p != nil && p.Type != decode.NodeSwitch {
+			if p := ports[end.GUID]; p != nil && p.Type != decode.NodeSwitch && l.State != decode.PortDown {
 				p.Cable = row[1-i]
 			}
 		}
 	}
-	return flow.Table{Columns: []string{"FROM", "TO", "STATE", "RATE"}, Rows: append(down, up...)}
+	return flow.Table{Columns: []string{"FROM", "TO", "STATE", "RATE", "TROUBLE"}, Rows: append(troubled, sounds...)}
 }

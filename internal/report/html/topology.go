@@ -2,6 +2,7 @@ package html
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/madcap/madcap/decode"
@@ -11,8 +12,10 @@ import (
 // topology arranges a subnet in levels: the switches with hosts are level 0, their uplinks level 1.
 type topology struct {
 	levels [][]*hub
-	// trunks joins hubs. Parallel cables are one trunk.
+	// trunks joins hubs. Parallel cables with the same trouble are one trunk.
 	trunks []trunk
+	// tips names the cables of the trunks with trouble.
+	tips map[trunk][]string
 	// unlinked counts the ports for which the capture shows no link.
 	unlinked int
 }
@@ -29,17 +32,42 @@ type hub struct {
 
 type host struct {
 	*port
-	socket uint8
-	down   bool
+	socket  uint8
+	trouble trouble
 }
 
 type trunk struct {
-	a, b *hub
-	down bool
+	a, b    *hub
+	trouble trouble
+}
+
+// trouble is the worst that is wrong with a link, as a class of the style sheet.
+type trouble string
+
+const (
+	sound   trouble = ""
+	down    trouble = "down"
+	faulty  trouble = "faulty"
+	slow    trouble = "slow"
+	wasDown trouble = "relinked"
+)
+
+func troubleOf(l flow.Link) trouble {
+	switch {
+	case l.State == decode.PortDown:
+		return down
+	case l.Faulty:
+		return faulty
+	case l.Degraded:
+		return slow
+	case l.Downs > 0:
+		return wasDown
+	}
+	return sound
 }
 
 func newTopology(ports []*port, byGUID map[decode.GUID]*port, links []flow.Link) *topology {
-	t := new(topology)
+	t := &topology{tips: map[trunk][]string{}}
 	hubs := make(map[*port]*hub)
 	hubOf := func(p *port) *hub {
 		if hubs[p] == nil {
@@ -49,18 +77,22 @@ func newTopology(ports []*port, byGUID map[decode.GUID]*port, links []flow.Link)
 	}
 	linked, joined := make(map[*port]bool), make(map[trunk]bool)
 	for _, l := range links {
-		a, b, down := byGUID[l.A.GUID], byGUID[l.B.GUID], l.State == decode.PortDown
+		a, b, trouble := byGUID[l.A.GUID], byGUID[l.B.GUID], troubleOf(l)
 		if a == nil || b == nil {
 			continue
 		}
 		linked[a], linked[b] = true, true
 		switch aSwitch, bSwitch := a.Type == decode.NodeSwitch, b.Type == decode.NodeSwitch; {
 		case aSwitch && !bSwitch:
-			hubOf(a).hosts = append(hubOf(a).hosts, host{b, l.A.Number, down})
+			hubOf(a).hosts = append(hubOf(a).hosts, host{b, l.A.Number, trouble})
 		case bSwitch && !aSwitch:
-			hubOf(b).hosts = append(hubOf(b).hosts, host{a, l.B.Number, down})
+			hubOf(b).hosts = append(hubOf(b).hosts, host{a, l.B.Number, trouble})
 		default:
-			if next := (trunk{hubOf(a), hubOf(b), down}); !joined[next] {
+			next := trunk{hubOf(a), hubOf(b), trouble}
+			if trouble != sound {
+				t.tips[next] = append(t.tips[next], fmt.Sprintf("%s[%d] - %s[%d], %v", a.Label, l.A.Number, b.Label, l.B.Number, l.Rate()))
+			}
+			if !joined[next] {
 				joined[next], t.trunks = true, append(t.trunks, next)
 				next.a.neighbours, next.b.neighbours = append(next.a.neighbours, next.b), append(next.b.neighbours, next.a)
 			}

@@ -21,6 +21,11 @@ var (
 	compact = topologyStyle{column: 29, widest: 22, hubHeight: 60, levelGap: 110, compact: true}
 )
 
+var topologyLegend = []legendEntry{
+	{"hub", "switch"}, {"host", "host"}, {"moved", "changed LID"}, {"master", "master subnet manager"}, {"absent", "gone or cut off"},
+	{string(down), "link down"}, {string(faulty), "errors rise"}, {string(slow), "link slow"}, {string(wasDown), "link was down"},
+}
+
 // fitTopology draws a subnet with as much detail as the page has room for, or returns nil if it has no links.
 func fitTopology(r *renderer, t *topology) *drawing {
 	const mostRoomyHosts, tallestHub = 24, 230
@@ -73,7 +78,7 @@ func (t *topology) draw(s topologyStyle, everyHost bool) *drawing {
 			}
 		}
 	}
-	for _, entry := range []legendEntry{{"hub", "switch"}, {"host", "host"}, {"moved", "changed LID"}, {"master", "master subnet manager"}, {"down", "link down"}} {
+	for _, entry := range topologyLegend {
 		if slices.ContainsFunc(d.Shapes, func(s shape) bool { return slices.Contains(strings.Fields(s.Class), entry.Class) }) {
 			d.Legend = append(d.Legend, legendEntry{"node " + entry.Class, entry.Text})
 		}
@@ -91,45 +96,57 @@ func (t *topology) draw(s topologyStyle, everyHost bool) *drawing {
 	return d
 }
 
+// drawTrunks bends those with trouble, so that each shows beside the cables that run parallel to it.
 func (t *topology) drawTrunks(d *drawing, s topologyStyle) {
-	var up, down strings.Builder
-	for _, trunk := range t.trunks {
-		upper, lower, path := trunk.a, trunk.b, &up
+	bends := map[trouble]px{down: 14, faulty: -14, slow: 28, wasDown: -28}
+	course := func(trunk trunk) string {
+		upper, lower, bend := trunk.a, trunk.b, bends[trunk.trouble]
 		if upper.y > lower.y {
 			upper, lower = lower, upper
 		}
-		if trunk.down {
-			path = &down
+		switch {
+		case upper.y == lower.y:
+			return fmt.Sprintf("M%v %vQ%v %v %v %v", upper.x, upper.y, (upper.x+lower.x)/2, upper.y-55+bend/2, lower.x, lower.y)
+		case bend != 0:
+			return fmt.Sprintf("M%v %vQ%v %v %v %v", upper.x, upper.y+s.hubHeight, (upper.x+lower.x)/2+bend, (upper.y+s.hubHeight+lower.y+bend)/2, lower.x, lower.y)
 		}
-		if upper.y == lower.y {
-			fmt.Fprintf(path, "M%v %vQ%v %v %v %v", upper.x, upper.y, (upper.x+lower.x)/2, upper.y-55, lower.x, lower.y)
-		} else {
-			path.WriteString(line(upper.x, upper.y+s.hubHeight, lower.x, lower.y))
+		return line(upper.x, upper.y+s.hubHeight, lower.x, lower.y)
+	}
+	var plain strings.Builder
+	for _, trunk := range t.trunks {
+		if trunk.trouble == sound {
+			plain.WriteString(course(trunk))
 		}
 	}
 	class := "cable"
 	if s.compact {
 		class = "cable thin"
 	}
-	d.path(class, up.String())
-	d.path("cable down", down.String())
+	d.path(class, plain.String())
+	for _, trunk := range t.trunks {
+		if trunk.trouble != sound {
+			d.path("cable "+string(trunk.trouble), course(trunk))
+			d.last().Tip = strings.Join(t.tips[trunk], "; ")
+		}
+	}
 }
 
-func (p *port) tone() string {
-	switch {
-	case p.Moved() && p.master:
-		return " moved master"
-	case p.Moved():
-		return " moved"
-	case p.master:
-		return " master"
+func (p *port) tone() (classes string) {
+	if p.Moved() {
+		classes += " moved"
 	}
-	return ""
+	if p.master {
+		classes += " master"
+	}
+	if p.Absence != "" {
+		classes += " absent"
+	}
+	return classes
 }
 
 func (h host) tone() string {
-	if h.down {
-		return h.port.tone() + " down"
+	if h.trouble != sound {
+		return h.port.tone() + " " + string(h.trouble)
 	}
 	return h.port.tone()
 }
@@ -137,6 +154,9 @@ func (h host) tone() string {
 // node draws the box of a port, which leads to its row in the table.
 func (d *drawing) node(class string, p *port, x, y, w, h px) {
 	d.Shapes = append(d.Shapes, shape{Class: "node " + class, Path: box(x, y, w, h), Tip: p.Label + ", LID " + p.LIDs, Link: p.Anchor})
+	if p.Absence != "" {
+		d.last().Tip += "; " + p.Absent()
+	}
 	d.Height = max(d.Height, y+h+4)
 }
 

@@ -3,6 +3,7 @@ package terminal
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -32,8 +33,26 @@ func (s *Screen) Subnet(n report.Subnet, lid decode.LID, selected bool) {
 	}
 	s.fabricPart("Subnet managers", report.Managers, managers(n, s.Clock))
 	s.fabricPart(history, report.History, lidHistory(n, selected, s.Clock))
-	s.fabricPart("Ports", report.Ports, ports(n))
+	s.fabricPart("Ports", report.Ports, ports(n, s.Clock))
 	s.fabricPart("Links", report.Links, links(n))
+	var more []string
+	for i, count := range []int{len(n.Counters), len(n.Partitions), len(n.Groups), len(n.Sweeps), len(n.Requesters)} {
+		if count > 0 {
+			more = append(more, fmt.Sprintf("%s (%d)", report.OperationParts[i], count))
+		}
+	}
+	if more != nil {
+		s.Line("")
+		s.Paragraph("", "More tables, each with --only: "+strings.Join(more, ", "))
+	}
+}
+
+// mostMembers is how many names a list of ports shows.
+func (s *Screen) mostMembers() int {
+	if s.All {
+		return math.MaxInt
+	}
+	return 20
 }
 
 // SubnetPart writes one table of a subnet, whole, and reports whether it had a row.
@@ -41,15 +60,28 @@ func (s *Screen) SubnetPart(n report.Subnet, part report.Part) bool {
 	var t table
 	switch part {
 	case report.Ports:
-		t = ports(n)
+		t = ports(n, s.Clock)
 	case report.History:
 		t = lidHistory(n, true, s.Clock)
 	case report.Managers:
 		t = managers(n, s.Clock)
 	case report.Links:
 		t = links(n)
+	default:
+		from := n.Operation(part, s.mostMembers(), s.Clock)
+		t = textTable("", from, len(from.Rows))
+		for i, c := range t.columns {
+			t.columns[i].right = slices.Contains([]string{"FIRST", "LAST", "START s", "TOOK", "LID", "REQUESTS", "RETRIES", "BYTES", "MEAN WAIT", "SLOWEST"}, c.heading)
+		}
 	}
-	s.table(t)
+	if len(t.rows) > 0 {
+		s.table(t)
+	}
+	if part == report.Counters && len(n.Counters) > 0 {
+		clean := len(slices.DeleteFunc(slices.Clone(n.Counters), func(c flow.PortCounters) bool { return len(c.Counters) > 0 }))
+		s.Paragraph("", fmt.Sprintf("%s read, %d of them with every counter at 0.", text.Count(len(n.Counters), "port"), clean))
+		return true
+	}
 	return len(t.rows) > 0
 }
 
@@ -87,8 +119,10 @@ func sharedLIDs(n report.Subnet) (lids []string) {
 func census(n report.Subnet) string {
 	types := make(map[decode.NodeType]int)
 	moved := 0
+	absent := make(map[flow.Absence]int)
 	for _, p := range n.Ports {
 		types[p.Type]++
+		absent[p.Absence]++
 		if report.HasMoved(&p) {
 			moved++
 		}
@@ -107,11 +141,17 @@ func census(n report.Subnet) string {
 	add(len(n.Ports)-types[decode.NodeSwitch]-types[decode.NodeHost]-types[decode.NodeRouter], "port of unknown type", "ports of unknown type")
 	add(len(n.Links), "link", "links")
 	add(len(n.Managers), "subnet manager", "subnet managers")
-	return fmt.Sprintf("%s; %s changed LID", strings.Join(parts, ", "), text.Count(moved, "port"))
+	line := fmt.Sprintf("%s; %s changed LID", strings.Join(parts, ", "), text.Count(moved, "port"))
+	for _, how := range []flow.Absence{flow.Gone, flow.CutOff} {
+		if absent[how] > 0 {
+			line += fmt.Sprintf(", %d %s", absent[how], how)
+		}
+	}
+	return line
 }
 
-func ports(n report.Subnet) table {
-	t := table{columns: columns(">LID", "NAME", "TYPE", "PORT GUID", "IP ADDRESSES", ">PORT?", "NODE GUID?")}
+func ports(n report.Subnet, clock text.Clock) table {
+	t := table{columns: columns(">LID", "NAME", "TYPE", "PORT GUID", "IP ADDRESSES", "ABSENT", ">PORT?", "NODE GUID?")}
 	for _, p := range n.Ports {
 		number, node := "", ""
 		if p.Number != 0 {
@@ -120,7 +160,7 @@ func ports(n report.Subnet) table {
 		if p.NodeGUID != 0 {
 			node = p.NodeGUID.String()
 		}
-		t.add(report.LIDRange(p.LID, p.LMC), p.Name, p.Type.String(), p.GUID.String(), strings.Join(report.Strings(p.IPs), " "), number, node)
+		t.add(report.LIDRange(p.LID, p.LMC), p.Name, p.Type.String(), p.GUID.String(), strings.Join(report.Strings(p.IPs), " "), report.Absence(&p, clock), number, node)
 	}
 	return t
 }
@@ -227,14 +267,14 @@ func managers(n report.Subnet, clock text.Clock) table {
 }
 
 func links(n report.Subnet) table {
-	t := table{columns: columns("FROM", ">PORT", "TO", ">PORT", "STATE", "WIDTH", "SPEED")}
+	t := table{columns: columns("FROM", ">PORT", "TO", ">PORT", "STATE", "WIDTH", "SPEED", "TROUBLE")}
 	name := func(end flow.LinkEnd) string { return cmp.Or(n.Name(end.GUID), end.GUID.String()) }
 	for _, l := range n.Links {
 		state := ""
 		if l.State != 0 {
 			state = l.State.String()
 		}
-		t.add(name(l.A), fmt.Sprint(l.A.Number), name(l.B), fmt.Sprint(l.B.Number), state, l.Width.String(), l.Speed.String())
+		t.add(name(l.A), fmt.Sprint(l.A.Number), name(l.B), fmt.Sprint(l.B.Number), state, l.Width.String(), l.Speed.String(), n.LinkTrouble(l))
 	}
 	return t
 }
