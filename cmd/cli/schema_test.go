@@ -70,6 +70,9 @@ func TestOutputMatchesSchemas(t *testing.T) {
 		}
 	}
 	check(t, "explain")
+	check(t, "route", testenv.Sample(t, "ib-bad-routes.pcap.gz"), "1", "host08")
+	check(t, "route", testenv.Sample(t, "ib-morning.pcap.gz"), "6", "12")
+	check(t, "diff", testenv.Sample(t, "ib-morning.pcap.gz"), testenv.Sample(t, "ib-evening.pcap.gz"))
 	check(t, "packets", "-v", "--all", testenv.Sample(t, "cm-rping-snap128.pcap"))
 	check(t, "packets", "-v", testenv.Sample(t, "ib-healthy-client.pcap.gz"))
 	check(t, "packets", "-x", testenv.Sample(t, "cm-sidr.pcap"))

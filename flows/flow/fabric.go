@@ -151,7 +151,7 @@ func (s Socket) Known() bool { return s != Socket{} }
 
 // String gives the form "leaf2[4]".
 func (s Socket) String() string {
-	if s.Number == 0 {
+	if s.Number == 0 || s.Here && s.Name == "" {
 		return s.Label()
 	}
 	return fmt.Sprintf("%s[%d]", s.Label(), s.Number)

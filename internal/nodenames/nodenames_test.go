@@ -1,6 +1,7 @@
 package nodenames
 
 import (
+	"io"
 	"strings"
 	"testing"
 
@@ -37,7 +38,7 @@ func TestFormsOfOneMap(t *testing.T) {
 		"other GUID forms": strings.NewReplacer("0x0002c90300100011", "0002:c903:0010:0011", "0x0002c90300400071", "0X2C90300400071").Replace(clean),
 		"first name wins":  clean + `0x0002c90300400071 "other"`,
 	} {
-		got, err := Parse(strings.NewReader(content))
+		got, err := parse(strings.NewReader(content))
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", name, err, diff)
 		}
@@ -52,14 +53,22 @@ func TestBadMapsNameTheCause(t *testing.T) {
 		"0\x00x\x001\x00 \x00a\x00":    "UTF-16 with no BOM",
 		strings.Repeat("x", 2*maxLine): "line 1 is longer than",
 	} {
-		if _, err := Parse(strings.NewReader(content)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := parse(strings.NewReader(content)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: got %v, want %s", content, err, want)
 		}
 	}
 }
 
 func TestControlCharactersAreEscaped(t *testing.T) {
-	if names, err := Parse(strings.NewReader("0x11 \"a\x1b[2Jb\"")); err != nil || names[0x11] != `a\x1b[2Jb` {
+	if names, err := parse(strings.NewReader("0x11 \"a\x1b[2Jb\"")); err != nil || names[0x11] != `a\x1b[2Jb` {
 		t.Errorf("got %q, %v", names, err)
 	}
+}
+
+func parse(r io.Reader) (map[decode.GUID]string, error) {
+	file, err := Read(r)
+	if err != nil {
+		return nil, err
+	}
+	return file.Names, nil
 }

@@ -69,6 +69,10 @@ func parseTopology(lines []string) (*File, error) {
 			return nil, fmt.Errorf("line %d is cut short or was changed: save the output of ibnetdiscover again", first+i+1)
 		}
 	}
+	// A whole run ends with a host. In a file that ends with a switch, the rest of its links may have been cut off.
+	if t.node.Type == decode.NodeSwitch {
+		t.add(t.node).Down = nil
+	}
 	return &File{Names: t.names, Fabric: t.fabric()}, nil
 }
 

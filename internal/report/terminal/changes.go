@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/madcap/madcap/internal/changes"
 	"github.com/madcap/madcap/internal/report"
@@ -20,6 +21,9 @@ func (s *Screen) Changes(files [2]string, r *changes.Result) {
 	}
 	if more := len(r.Changes) - shown; more > 0 {
 		s.Paragraph(bodyIndent, fmt.Sprintf("... %d more; --all shows them", more))
+	}
+	if shown > 0 && !slices.ContainsFunc(r.Changes, func(c changes.Change) bool { return c.Of.Name != "" }) {
+		s.Paragraph("", "A running subnet manager's sweep has no names. Give the output of ibnetdiscover with --node-name-map.")
 	}
 	for i, only := range r.Only {
 		if len(only) > 0 {

@@ -70,6 +70,9 @@ func (s *Screen) SubnetPart(n report.Subnet, part report.Part) bool {
 	default:
 		from := n.Operation(part, s.mostMembers(), s.Clock)
 		t = textTable("", from, len(from.Rows))
+		if part == report.Counters {
+			captionLinks(&t)
+		}
 		for i, c := range t.columns {
 			t.columns[i].right = slices.Contains([]string{"FIRST", "LAST", "START s", "TOOK", "LID", "REQUESTS", "RETRIES", "BYTES", "MEAN WAIT", "SLOWEST"}, c.heading)
 		}
@@ -83,6 +86,16 @@ func (s *Screen) SubnetPart(n report.Subnet, part report.Part) bool {
 		return true
 	}
 	return len(t.rows) > 0
+}
+
+// captionLinks puts the two ends of each link above its counters, so that the rest fits a narrow screen.
+func captionLinks(t *table) {
+	t.columns = t.columns[2:]
+	for i := range t.rows {
+		r := &t.rows[i]
+		r.caption, r.cells = strings.TrimSuffix(r.cells[0]+" - "+r.cells[1], " - "), r.cells[2:]
+		r.cells[0] = bodyIndent + r.cells[0]
+	}
 }
 
 func (s *Screen) fabricPart(heading string, part report.Part, t table) {

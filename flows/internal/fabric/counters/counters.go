@@ -41,14 +41,16 @@ type Model struct {
 	bus   *model.Bus
 	ports map[fact.Socket]*port
 	// wide holds the agents that count errors in PortCountersExtended. In the answers of others those bytes mean nothing.
-	wide     map[hosts.ID]bool
+	wide map[hosts.ID]bool
+	// clean holds the latest sum over a switch that had no errors. ibqueryerrors then reads none of its ports.
+	clean    map[fact.Party]pcaps.Mark
 	basic    decode.PortCounters
 	extended decode.PortCountersExtended
 }
 
 // New subscribes a model.
 func New(bus *model.Bus) *Model {
-	m := &Model{bus: bus, ports: map[fact.Socket]*port{}, wide: map[hosts.ID]bool{}}
+	m := &Model{bus: bus, ports: map[fact.Socket]*port{}, clean: map[fact.Party]pcaps.Mark{}, wide: map[hosts.ID]bool{}}
 	bus.Subscribe(decode.ClassPerf, decode.AttrClassPortInfo, m.takeCapabilities)
 	bus.Subscribe(decode.ClassPerf, decode.AttrPortCounters, m.takeBasic)
 	bus.Subscribe(decode.ClassPerf, decode.AttrPortCountersExtended, m.takeExtended)
@@ -67,17 +69,26 @@ func (m *Model) takeBasic(p *fact.Packet) {
 	if !model.Answers(p) || !model.Decode(p, c) {
 		return
 	}
-	// Once the wide counters are read they stand in for these, unless their reader has stopped.
-	if port := m.port(p, c.PortSelect); port != nil && (!port.wide || p.At-port.last.At > 10*time.Minute) {
-		follows := !port.wide && p.Request.Method != decode.MethodSet
-		port.wide = false
-		m.read(port, p, values{
-			uint64(c.SymbolErrors), uint64(c.LinkErrorRecoveries), uint64(c.RcvErrors), uint64(c.LocalLinkIntegrityErrors),
-			uint64(c.ExcessiveBufferOverruns), uint64(c.LinkDowned), uint64(c.XmitDiscards), uint64(c.RcvRemotePhysicalErrors),
-			uint64(c.RcvSwitchRelayErrors), uint64(c.XmitConstraintErrors), uint64(c.RcvConstraintErrors), uint64(c.VL15Dropped),
-			uint64(c.QP1Dropped), uint64(c.XmitWait),
-		}, follows)
+	now := values{
+		uint64(c.SymbolErrors), uint64(c.LinkErrorRecoveries), uint64(c.RcvErrors), uint64(c.LocalLinkIntegrityErrors),
+		uint64(c.ExcessiveBufferOverruns), uint64(c.LinkDowned), uint64(c.XmitDiscards), uint64(c.RcvRemotePhysicalErrors),
+		uint64(c.RcvSwitchRelayErrors), uint64(c.XmitConstraintErrors), uint64(c.RcvConstraintErrors), uint64(c.VL15Dropped),
+		uint64(c.QP1Dropped), uint64(c.XmitWait),
 	}
+	if c.PortSelect == decode.AllPorts && now == (values{}) {
+		m.clean[p.Src.Identity()] = p.Mark
+	}
+	port := m.port(p, c.PortSelect)
+	// Once the wide counters are read they stand in for these, unless their reader has stopped.
+	if port == nil || port.wide && p.At-port.last.At < 10*time.Minute {
+		return
+	}
+	if clean := m.clean[p.Src.Identity()]; port.readings == 0 && clean.Seen() {
+		port.first, port.last, port.readings = clean, clean, 1
+	}
+	follows := !port.wide && p.Request.Method != decode.MethodSet
+	port.wide = false
+	m.read(port, p, now, follows)
 }
 
 func (m *Model) takeExtended(p *fact.Packet) {
