@@ -36,14 +36,14 @@ func (p pod) cable(node string, port uint8) *scenario.Cable { return p.Nodes[nod
 
 // poll prepares a request for a port's counters.
 func (p pod) poll(node string) *scenario.Exchange {
-	return p.SM.Ask(p.Nodes[node].Host, decode.ClassPerf, decode.MethodGet, decode.AttrPortCounters, &decode.ClassKey{}, &decode.PortCounters{})
+	return p.SM.Ask(p.Nodes[node].Host, decode.ClassPerf, decode.MethodGet, decode.AttrPortCounters, &decode.PortCounters{})
 }
 
 // read gives one reading after another of a port, 10 s apart.
 func (p pod) read(node string, port uint8, readings ...decode.PortCounters) {
 	for _, c := range readings {
 		c.PortSelect = port
-		p.poll(node).Do(&decode.ClassKey{}, &c)
+		p.poll(node).Do(&c)
 		p.Wait(10 * time.Second)
 	}
 }
@@ -59,9 +59,9 @@ type counters = decode.PortCounters
 func TestPortCounters(t *testing.T) {
 	wide := func(p pod, capable uint32, symbolErrors ...uint64) {
 		leaf := p.Nodes["leaf2"].Host
-		p.SM.Ask(leaf, decode.ClassPerf, decode.MethodGet, decode.AttrClassPortInfo).Do(&decode.ClassKey{}, &decode.ClassPortInfo{CapabilityMask2: capable})
+		p.SM.Ask(leaf, decode.ClassPerf, decode.MethodGet, decode.AttrClassPortInfo).Do(&decode.ClassPortInfo{CapabilityMask2: capable})
 		for _, n := range symbolErrors {
-			p.SM.Ask(leaf, decode.ClassPerf, decode.MethodGet, decode.AttrPortCountersExtended).Do(&decode.ClassKey{}, &decode.PortCountersExtended{PortSelect: 4, SymbolErrors: n})
+			p.SM.Ask(leaf, decode.ClassPerf, decode.MethodGet, decode.AttrPortCountersExtended).Do(&decode.PortCountersExtended{PortSelect: 4, SymbolErrors: n})
 			p.Wait(10 * time.Second)
 		}
 	}
@@ -78,7 +78,7 @@ func TestPortCounters(t *testing.T) {
 			p.read("host5", 1, counters{})
 			e := p.poll("host5")
 			p.repeat(2, time.Second, e.Request)
-			e.Answer(&decode.ClassKey{}, &counters{PortSelect: 1, SymbolErrors: 900})
+			e.Answer(&counters{PortSelect: 1, SymbolErrors: 900})
 		}), "port-errors warning 1", says("1 request to host5 needed a retry")},
 		{"old errors", inSweptPod(func(p pod) { p.read("leaf2", 4, counters{SymbolErrors: 900}, counters{SymbolErrors: 900}) }), "", nil},
 		{"cleared", inSweptPod(func(p pod) {
@@ -89,7 +89,7 @@ func TestPortCounters(t *testing.T) {
 				p.read("leaf2", 4, counters{SymbolErrors: 900})
 				clearing := p.poll("leaf2")
 				clearing.MAD.Method = decode.MethodSet
-				clearing.Do(&decode.ClassKey{}, &counters{PortSelect: 4})
+				clearing.Do(&counters{PortSelect: 4})
 			}
 		}), "port-errors warning 1", says("rose by 900")},
 		{"a few symbol errors", inSweptPod(func(p pod) { p.read("leaf2", 4, counters{}, counters{SymbolErrors: 2}) }), "", nil},
@@ -127,6 +127,10 @@ func TestLinkRates(t *testing.T) {
 		g.PortGID = p.Nodes[host].GID()
 		return p.Nodes[host].AskSA(p.SM.Host, decode.MethodSet, decode.AttrMCMemberRecord, decode.MCMemberPKey, &g)
 	}
+	refuse := func(e *scenario.Exchange) {
+		e.Request()
+		e.Fail(decode.StatusSAInvalidRequest)
+	}
 	tell(t, infiniBand, []story{
 		{"all alike", inSweptPod(func(p pod) { p.sweep() }), "", nil},
 		{"narrower than it was", inSweptPod(func(p pod) { p.cable("leaf2", 4).Width = width1x; p.sweep() }), "link-degraded warning 1", says("runs at 1x HDR, not 4x HDR", "It was 4x HDR")},
@@ -144,13 +148,13 @@ func TestLinkRates(t *testing.T) {
 			p.cable("host9", 1).Width = width1x
 			p.sweep()
 			join(p, "host2", group).Do()
-			join(p, "host9", group).Fail(decode.StatusSAInvalidRequest)
+			refuse(join(p, "host9", group))
 		}), "link-degraded warning 1", says("refused 1 join of host9", "needs 200 Gb/s")},
 		{"too small for a group", inSweptPod(func(p pod) {
 			large := group
 			large.MTU = 5
 			join(p, "host2", large).Do()
-			join(p, "host9", large).Fail(decode.StatusSAInvalidRequest)
+			refuse(join(p, "host9", large))
 		}), "mad-status warning 1", says("it takes 2048 bytes, and the group has 4096")},
 	})
 }
@@ -164,19 +168,18 @@ func TestLinksAndSwitchesThatGoDown(t *testing.T) {
 		{"a leaf", inSweptPod(func(p pod) {
 			switchOff(p, "leaf2", true)
 			p.lose(p.poll("host5"))
-			p.Nodes["host2"].AskPath(p.SM.Host, p.Nodes["host5"].Host).Do(p.Nodes["host2"].PathTo(p.Nodes["host5"].Host))
 			asked := p.Nodes["host2"].AskPath(p.SM.Host, p.Nodes["host5"].Host)
 			asked.Request()
 			asked.Fail(decode.StatusSANoRecords)
 			switchOff(p, "leaf2", false)
-		}), "switch-lost error 1", says("cut off host4, host5 and host6, from 5.0", "1 request to host5 got no answer", "1 request for a path")},
+		}), "switch-lost error 1, routes-changed note 2", says("cut off host4, host5 and host6, from 5.0", "1 request to host5 got no answer", "1 request for a path")},
 		{"a spine", inSweptPod(func(p pod) { switchOff(p, "spine2", true) }), "switch-lost warning 1, routes-changed note 1", says("spine2 was lost from 5.0")},
 		{"three restarts are no flapping cables", inSweptPod(func(p pod) {
 			for range 3 {
 				switchOff(p, "leaf2", true)
 				switchOff(p, "leaf2", false)
 			}
-		}), "switch-lost error 3", says("was lost 3 times")},
+		}), "switch-lost error 3, routes-changed note 6", says("was lost 3 times")},
 		{"the uplinks of the manager's own leaf", inSweptPod(func(p pod) { p.SetDown(true, p.cable("leaf1", 4), p.cable("leaf1", 5)); p.sweep() }),
 			"switch-lost error 1", says("leaf1 lost its links to all other switches", "6 hosts")},
 		{"one of two uplinks", inSweptPod(func(p pod) { p.SetDown(true, p.cable("leaf2", 4)); p.sweep() }), "link-changed note 1, routes-changed note 1", nil},
