@@ -23,11 +23,6 @@ type node struct {
 	*table
 	// next holds the index of the switch behind each port, or none.
 	next []int32
-	// block is the one being checked, or nil if it is not known.
-	block *block
-	// fate is what becomes of LID lid from here on.
-	lid  decode.LID
-	fate fate
 }
 
 const none = -1
@@ -35,7 +30,8 @@ const none = -1
 type fate uint8
 
 const (
-	harmless fate = iota // it arrives, or the capture cannot tell
+	untried  fate = iota
+	harmless      // it arrives, or the capture cannot tell
 	visiting
 	lost
 )
@@ -44,7 +40,12 @@ const (
 type graph struct {
 	nodes  []node
 	leaves []int32
-	way    []int32
+	// ports holds the block being checked, LID by LID so that one LID's entries lie together, and known says which switches have it.
+	ports [blockLen][]uint8
+	known []bool
+	// fates says what becomes of the LID being checked from each switch on.
+	fates []fate
+	way   []int32
 }
 
 // review checks the blocks that a sweep has written or read, once it has finished with them.
@@ -82,6 +83,10 @@ func (m *Model) graph(sweep pcaps.Mark) *graph {
 			g.nodes = append(g.nodes, node{table: t})
 		}
 	}
+	g.known, g.fates = make([]bool, len(g.nodes)), make([]fate, len(g.nodes))
+	for i := range g.ports {
+		g.ports[i] = make([]uint8, len(g.nodes))
+	}
 	here, _ := m.bus.Here()
 	for i := range g.nodes {
 		n, leaf := &g.nodes[i], false
@@ -114,8 +119,12 @@ func (m *Model) alive(p *flow.Port) pcaps.Mark {
 func (m *Model) checkBlock(g *graph, index int) {
 	for i := range g.nodes {
 		n := &g.nodes[i]
-		if n.block = n.table.block(index); n.unconfirmed.has(index) {
-			n.block = nil
+		b := n.block(index)
+		g.known[i] = b != nil && !n.unconfirmed.has(index)
+		if g.known[i] {
+			for j, port := range &b.ports {
+				g.ports[j][i] = port
+			}
 		}
 	}
 	_, hereLID := m.bus.Here()
@@ -128,6 +137,7 @@ func (m *Model) checkBlock(g *graph, index int) {
 		if lid == 0 || !alive.Seen() && lid != hereLID {
 			continue
 		}
+		clear(g.fates)
 		var first *node
 		sources := 0
 		for _, leaf := range g.leaves {
@@ -145,22 +155,18 @@ func (m *Model) checkBlock(g *graph, index int) {
 }
 
 func (m *Model) fate(g *graph, from int32, lid decode.LID) fate {
-	result := harmless
+	result, ports := harmless, g.ports[int(lid)%blockLen]
 	g.way = g.way[:0]
-	for at := from; ; {
-		n := &g.nodes[at]
-		if n.lid == lid {
-			if n.fate != harmless {
+	for at := from; g.known[at]; {
+		if g.fates[at] != untried {
+			if g.fates[at] != harmless {
 				result = lost // a switch that is being visited closes a loop
 			}
 			break
 		}
-		if n.block == nil {
-			break
-		}
-		n.lid, n.fate = lid, visiting
+		g.fates[at] = visiting
 		g.way = append(g.way, at)
-		port := n.block.ports[int(lid)%blockLen]
+		n, port := &g.nodes[at], ports[at]
 		if int(port) < len(n.next) && n.next[port] != none {
 			at = n.next[port]
 			continue
@@ -171,7 +177,7 @@ func (m *Model) fate(g *graph, from int32, lid decode.LID) fate {
 		break
 	}
 	for _, at := range g.way {
-		g.nodes[at].fate = result
+		g.fates[at] = result
 	}
 	return result
 }

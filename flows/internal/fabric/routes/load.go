@@ -36,7 +36,7 @@ func (m *Model) weigh(g *graph) (lopsided []flow.Imbalance) {
 func (m *Model) imbalance(n *node, ofHost *[blockCount]uint64) flow.Imbalance {
 	var lids [decode.NoRoute + 1]int
 	for index, isHost := range ofHost {
-		if b := n.table.block(index); b != nil && isHost != 0 {
+		if b := n.block(index); b != nil && isHost != 0 {
 			for i, port := range &b.ports {
 				lids[port] += int(isHost >> i & 1)
 			}
