@@ -85,6 +85,10 @@ func (m *Model) takeSMP(p *fact.Packet) {
 		}
 		m.runs = append(m.runs, run{from: p.Frame, key: key})
 	case decode.MethodGetResp:
+		// On a fabric without keys there is nothing to tell apart.
+		if len(m.runs) == 1 && m.runs[0].key == 0 && m.runs[0].taken {
+			return
+		}
 		if r := m.runAt(p.Request.Frame); r != nil {
 			m.answered(r, p)
 		}
@@ -101,7 +105,6 @@ func (m *Model) answered(r *run, p *fact.Packet) {
 		r.taken = true
 		note(m.taken, r.key, p.Mark)
 	}
-	// On a fabric without keys there is nothing to tell apart.
 	if r.key == 0 && len(m.runs) == 1 {
 		return
 	}

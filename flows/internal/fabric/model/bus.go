@@ -24,10 +24,8 @@ const (
 // Any subscribes to every attribute of a class.
 const Any decode.Attribute = 0
 
-type subscription struct {
-	attribute decode.Attribute
-	take      func(*fact.Packet)
-}
+// subscribers holds those of one class by attribute. Every attribute past the standard ones shares the last place.
+type subscribers [0x40][]func(*fact.Packet)
 
 // Bus hands MADs to the models, and tells them when the subnet has come to rest.
 type Bus struct {
@@ -35,7 +33,7 @@ type Bus struct {
 	Out    *fact.Outbox
 	Timers *clock.Timers
 
-	byClass [256][]subscription
+	byClass [256]*subscribers
 	records map[decode.Attribute]func(pcaps.Mark, []byte)
 	judges  []func()
 	rest    *clock.Lane[time.Duration]
@@ -52,7 +50,24 @@ func NewBus(topology fact.Topology, timers *clock.Timers, out *fact.Outbox) *Bus
 
 // Subscribe asks for the requests and answers of one attribute. Subscribers are called in the order in which they came.
 func (b *Bus) Subscribe(class decode.Class, attribute decode.Attribute, take func(*fact.Packet)) {
-	b.byClass[class] = append(b.byClass[class], subscription{attribute, take})
+	if b.byClass[class] == nil {
+		b.byClass[class] = new(subscribers)
+	}
+	list := b.byClass[class]
+	switch last := len(list) - 1; {
+	case attribute == Any:
+		for i := range list {
+			list[i] = append(list[i], take)
+		}
+	case int(attribute) < last:
+		list[attribute] = append(list[attribute], take)
+	default:
+		list[last] = append(list[last], func(p *fact.Packet) {
+			if p.MAD.Attribute == attribute {
+				take(p)
+			}
+		})
+	}
 }
 
 // SubscribeSMP subscribes to both classes of subnet management.
@@ -81,9 +96,9 @@ func SubscribeRecords[R any, P interface {
 
 // Add takes a MAD that the trackers have seen.
 func (b *Bus) Add(p *fact.Packet) {
-	for _, s := range b.byClass[p.MAD.Class] {
-		if s.attribute == p.MAD.Attribute || s.attribute == Any {
-			s.take(p)
+	if list := b.byClass[p.MAD.Class]; list != nil {
+		for _, take := range list[min(int(p.MAD.Attribute), len(list)-1)] {
+			take(p)
 		}
 	}
 }
@@ -104,9 +119,13 @@ func (b *Bus) OnRest(judge func()) { b.judges = append(b.judges, judge) }
 func (b *Bus) Stir() {
 	b.stirred = b.Timers.Now()
 	if !b.waiting {
-		b.waiting = true
-		b.rest.Start(b.stirred)
+		b.wait()
 	}
+}
+
+func (b *Bus) wait() {
+	b.waiting = true
+	b.rest.Start(b.stirred)
 }
 
 func (b *Bus) awaitRest(since time.Duration) {

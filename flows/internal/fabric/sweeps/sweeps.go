@@ -78,7 +78,10 @@ func (m *Model) take(p *fact.Packet) {
 	if answer && p.Dst.Host != hosts.LocalOrigin || !answer && p.Src.Host != hosts.LocalOrigin {
 		return
 	}
-	a := m.agent(uint32(p.MAD.TID >> 32))
+	if id := uint32(p.MAD.TID >> 32); len(m.agents) == 0 || m.agents[0].id != id {
+		m.activate(id)
+	}
+	a := m.agents[0]
 	s := a.open
 	switch {
 	case !answer && p.Request.Fresh:
@@ -98,10 +101,8 @@ func (m *Model) take(p *fact.Packet) {
 	}
 }
 
-func (m *Model) agent(id uint32) *agent {
-	if len(m.agents) > 0 && m.agents[0].id == id {
-		return m.agents[0]
-	}
+// activate puts an agent first.
+func (m *Model) activate(id uint32) {
 	a := &agent{id: id}
 	if i := slices.IndexFunc(m.agents, func(a *agent) bool { return a.id == id }); i >= 0 {
 		a = m.agents[i]
@@ -111,7 +112,6 @@ func (m *Model) agent(id uint32) *agent {
 		m.agents = m.agents[:maxAgents-1]
 	}
 	m.agents = slices.Insert(m.agents, 0, a)
-	return a
 }
 
 // request takes a new request, and returns the sweep that it belongs to, or nil.
