@@ -240,6 +240,14 @@ func TestRoutes(t *testing.T) {
 			e.Answer(&decode.NodeDescription{Text: []byte("leaf3")})
 			misroute(p, "leaf3", 5, decode.NoRoute)
 		}), "capture-gap note 1", nil},
+		{"the capture lacks a whole sweep", inSweptPod(func(p pod) {
+			p.Nodes["leaf1"].Wrong[4] = 5
+			p.Unseen(p.sweep)
+			p.Nodes["spine1"].Wrong[4] = 1 // a loop only with the entry that leaf1 had before
+			p.WriteTable(p.Nodes["spine1"], p.Discover())
+			p.Wait(5 * time.Second)
+			p.sweep()
+		}), "routes-changed note 2", nil},
 		{"another way", inSweptPod(func(p pod) { misroute(p, "leaf1", 4, 5) }), "routes-changed note 1", says("the routes to 1 LID")},
 		{"all over one spine", inSweptPod(func(p pod) {
 			p.Nodes["leaf1"].Wrong = map[decode.LID]uint8{4: 5, 6: 5, 8: 5}

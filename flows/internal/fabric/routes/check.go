@@ -231,7 +231,8 @@ func (m *Model) report(lid decode.LID, from *flow.Port, b fact.BrokenRoute) {
 	// A capture that loses packets may have missed a newer entry, cable or LID. A link that went down after
 	// the entry was written is a fault of its own.
 	last := exits[len(exits)-1]
-	if m.missed.Seen() && m.missed.At > oldest.At-time.Minute || b.Route.Outcome == flow.DeadEnd && m.bus.Cable(last.Port, last.Number).Changed.Frame > m.update.sweep.Frame {
+	doubt := func(loss pcaps.Mark) bool { return loss.Seen() && loss.At > oldest.At-time.Minute }
+	if doubt(m.missed) || doubt(m.sweeps.Gap()) || b.Route.Outcome == flow.DeadEnd && m.bus.Cable(last.Port, last.Number).Changed.Frame > m.update.sweep.Frame {
 		return
 	}
 	m.broken[lid] = model.Recent(m.broken[lid], &b)

@@ -60,6 +60,7 @@ type blockKey struct {
 // Sweeps is what the model asks of the sweeps.
 type Sweeps interface {
 	Began() pcaps.Mark
+	Gap() pcaps.Mark
 	Writing() bool
 }
 

@@ -22,6 +22,8 @@ const (
 	longestPause = time.Minute
 	// fewRequests is the least that a discovery takes.
 	fewRequests = 6
+	// ownRequests is more than a manager sends to its own port in a row. Those take TIDs, and cross no link.
+	ownRequests = 100
 	maxAgents   = 16
 )
 
@@ -43,6 +45,8 @@ type agent struct {
 	open, last *sweep
 	// writing says that its latest request wrote a forwarding table.
 	writing bool
+	// tid is the lower half of that request's TID.
+	tid uint32
 }
 
 // Model holds the sweeps.
@@ -53,6 +57,7 @@ type Model struct {
 	over   []*sweep
 	// spare saves an allocation for each sweep.
 	spare []sweep
+	gap   pcaps.Mark
 	trap  flow.SweepTrap
 	waits map[waitKey]*wait
 	slow  map[fact.Party][]*fact.SweepWait
@@ -117,6 +122,10 @@ func (m *Model) activate(id uint32) {
 // request takes a new request, and returns the sweep that it belongs to, or nil.
 func (m *Model) request(a *agent, p *fact.Packet) *sweep {
 	s, attribute, get := a.open, p.MAD.Attribute, p.MAD.Method == decode.MethodGet
+	if (a.last != nil || s != nil && s.Sets > 0) && int32(uint32(p.MAD.TID)-a.tid) > ownRequests {
+		m.gap = p.Mark
+	}
+	a.tid = uint32(p.MAD.TID)
 	paused := s == nil || p.At-max(s.Last.At, s.busyUntil) > pause
 	switch {
 	case paused && attribute == decode.AttrMulticastForwardingTable, attribute == decode.AttrSMInfo:
@@ -206,6 +215,9 @@ func (m *Model) Began() pcaps.Mark {
 	}
 	return m.agents[0].open.First
 }
+
+// Gap returns the latest request whose TID shows that the capture lacks many of a manager's requests.
+func (m *Model) Gap() pcaps.Mark { return m.gap }
 
 // Writing reports whether a subnet manager may be in the middle of writing the forwarding tables.
 func (m *Model) Writing() bool {
