@@ -5,9 +5,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows"
 	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/internal/dev/scenario"
 	"github.com/madcap/madcap/pcaps"
 )
 
@@ -43,5 +46,35 @@ func findsNoFaultInOperation(t *testing.T, name string, frames []pcaps.Frame, ro
 func TestADamagedCaptureProvesNoFaultInOperation(t *testing.T) {
 	for _, name := range []string{"ib-link-flap.pcap.gz", "ib-lid-change.pcap.gz", "ib-reused-lid.pcap.gz"} {
 		findsNoFaultInOperation(t, name, sample(t, name), 40)
+	}
+}
+
+func TestLinksHaveTheSpeedsThatPortInfoAloneDoesNotGive(t *testing.T) {
+	s := scenario.New()
+	tree := s.Tree(1, 3, 0)
+	tree.Discover()
+	report := func(host string, info decode.PortInfo) {
+		info.LID, info.State, info.WidthActive = tree.Nodes[host].LID, decode.PortActive, 2
+		tree.SMP(tree.Nodes[host], decode.MethodGet, decode.AttrPortInfo, 1).Do(&info)
+	}
+	report("host2", decode.PortInfo{SpeedActive: uint8(decode.SpeedQDR)})
+	tree.SMP(tree.Nodes["host2"], decode.MethodGet, decode.AttrMlnxExtendedPortInfo, 1).Do(&decode.MlnxExtendedPortInfo{SpeedActive: 1})
+	report("host3", decode.PortInfo{ExtendedSpeed2Active: 1})
+	if links := analyze(s.Frames, flows.Options{}).Fabric().Links; len(links) != 2 || links[0].Speed != decode.SpeedFDR10 || links[1].Speed != decode.SpeedXDR {
+		t.Errorf("got %v", links)
+	}
+}
+
+func TestRequestersCountExchangesAndRecords(t *testing.T) {
+	s := scenario.New()
+	sa, host := s.Port(1, 0x11), s.Port(2, 0x21)
+	e := host.AskPath(sa, sa)
+	e.Request()
+	s.Wait(time.Second)
+	e.Do(host.PathTo(sa))
+	sa.Report(host, decode.Notice{Trap: decode.TrapGroupCreated}).Do()
+	got := analyze(s.Frames, flows.Options{}).Fabric().Requesters
+	if len(got) != 1 || got[0].LID != 2 || got[0].Requests != 1 || got[0].Retries != 1 || got[0].Bytes != 64 || got[0].Slowest.Round(time.Second) != time.Second {
+		t.Errorf("got %+v", got)
 	}
 }

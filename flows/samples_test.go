@@ -88,6 +88,8 @@ var verdicts = map[string]string{
 	"ib-healthy.pcap.gz": "", "ib-healthy-client.pcap.gz": "", "ib-healthy-lmc2.pcap.gz": "", "ib-healthy-restart.pcap.gz": "", "ib-lid-change.pcap.gz": "",
 	"ib-reused-lid.pcap.gz": "", "ib-link-flap.pcap.gz": "", "ib-handover.pcap.gz": "", "ib-stale-lid.pcap.gz": "lid-stale", "ib-stale-sa-answer.pcap.gz": "lid-stale",
 	"ib-duplicate-lid.pcap.gz": "lid-duplicate lid-stale", "ib-subnet-merge.pcap.gz": "lid-duplicate sm-conflict", "ib-failover.pcap.gz": "peer-silent",
+	"ib-counters.pcap.gz": "port-errors", "ib-cable-pulled.pcap.gz": "link-changed", "ib-two-switches.pcap.gz": "switch-lost", "ib-bad-routes.pcap.gz": "route-broken",
+	"ib-partitions.pcap.gz": "partition-denied", "ib-multicast.pcap.gz": "link-degraded mad-status", "ib-morning.pcap.gz": "", "ib-evening.pcap.gz": "link-degraded",
 	"ib-lossy-link.pcap.gz": "mad-retry mad-unanswered sweep-slow", constructedSample: "lid-stale",
 }
 

@@ -23,7 +23,7 @@ var keyMismatch = &check.Rule{
 	Advice:   "Give the sender the key that the subnet manager has set.",
 	Replaces: []string{"trap-reported", "mad-unanswered"},
 	Events:   []check.Handler{check.On(badMKeyTrapEvent), check.On(ignoredKeyEvent)},
-	Causes:   []*check.Cause{newCause(90, wrongMKeyTest, wrongMKeyWords, check.Silence)},
+	Causes:   []*check.Cause{newCause(90, wrongMKeyTest, wrongMKeyWords, check.Silence), newCause(28, untriedMKeyTest, wrongMKeyWords, check.Silence)},
 	Describe: keyMismatchWords,
 }
 
@@ -44,12 +44,22 @@ func ignoredKeyEvent(k *fact.IgnoredKey) *check.Hit {
 	return &check.Hit{Subject: wrongKey{k.Key, true}, At: k.Mark, Evidence: framesOf(k.Other), Flows: []flow.ID{k.Flow}}
 }
 
-func wrongMKeyTest(v victim) check.Verdict {
+func mKeyOf(v victim) (fact.KeyUse, bool) {
 	e := v.exchange()
 	if e == nil || !e.Class.IsSMP() || e.Method != decode.MethodGet && e.Method != decode.MethodSet {
-		return impossible
+		return fact.KeyUse{}, false
 	}
-	use, known := v.Keys.MKey(e.Request.Frame, v.to)
+	return v.Keys.MKey(e.Request.Frame, v.to)
+}
+
+// untriedMKeyTest leaves the key open if nothing in the capture has answered it.
+func untriedMKeyTest(v victim) check.Verdict {
+	use, known := mKeyOf(v)
+	return openIf(known && !use.Taken.Seen() && wrongMKeyTest(v).Standing == check.Impossible)
+}
+
+func wrongMKeyTest(v victim) check.Verdict {
+	use, known := mKeyOf(v)
 	if !known {
 		return impossible
 	}

@@ -326,7 +326,7 @@ func TestKeys(t *testing.T) {
 	tell(t, infiniBand, []story{
 		{"another M_Key", protected(func(p pod) { p.lose(smp(p, wrong)) }), "key-mismatch error 1", says("from this host to host5 have the wrong M_Key")},
 		{"no key, to a port that is alive", protected(func(p pod) { p.lose(smp(p, 0)); p.read("host5", 1, counters{}) }), "key-mismatch error 1", nil},
-		{"no key, to a port that may have died", protected(func(p pod) { p.lose(smp(p, 0)) }), "mad-unanswered warning 1", nil},
+		{"no key, to a port that may have died", protected(func(p pod) { p.lose(smp(p, 0)) }), "mad-unanswered warning 1", says("the M_Key is wrong")},
 		{"the right key", protected(func(p pod) { p.lose(smp(p, right)) }), "mad-unanswered warning 1", nil},
 		{"a port that answers any key", protected(func(p pod) { smp(p, wrong).Do() }), "", nil},
 		{"another SM_Key", inSweptPod(func(p pod) { query(p, wrong).Request(); path(p, right) }), "key-mismatch error 1", says("wrong SM_Key", "1A04")},

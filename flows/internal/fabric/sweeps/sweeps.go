@@ -23,7 +23,7 @@ const (
 	// fewRequests is the least that a discovery takes.
 	fewRequests = 6
 	// ownRequests is more than a manager sends to its own port in a row. Those take TIDs, and cross no link.
-	ownRequests = 100
+	ownRequests = 64
 	maxAgents   = 16
 )
 
