@@ -78,6 +78,21 @@ func (v victim) trap() *flow.Notice {
 	return n
 }
 
+// refusedPath returns what the victim asked for, if the SA had no such path.
+func refusedPath(v victim) fact.PathQuery {
+	if v.exchange() == nil || !lacksPath(v.Case) {
+		return fact.PathQuery{}
+	}
+	port := func(gid decode.GID, lid decode.LID) *flow.Port {
+		if gid != (decode.GID{}) {
+			return v.Topology.Port(gid.GUID())
+		}
+		return v.Holder(lid)
+	}
+	asked := v.flow.Path
+	return fact.PathQuery{From: cmp.Or(port(asked.SGID, asked.SLID), v.from.Port), To: port(asked.DGID, asked.DLID), Key: asked.PKey.Partition()}
+}
+
 // sufferers says what a cause did to its victims, as in "3 requests to host08 (LID 13) got no answer (#940-942)."
 func sufferers(g *check.Group) string {
 	type kind struct{ noun, fate string }

@@ -287,6 +287,15 @@ func TestPartitions(t *testing.T) {
 			members(p, map[string]decode.PKey{"host2": 0x8010, "host6": 0x8020})
 			ask(p, 0).Fail(decode.StatusSANoRecords)
 		}), "partition-denied error 1", says("share no partition")},
+		{"an empty table of paths", inPod(func(p pod) {
+			members(p, map[string]decode.PKey{"host2": 0x8010, "host6": 0x8020})
+			e := p.Nodes["host2"].AskPath(p.SM.Host, p.Nodes["host6"].Host)
+			e.MAD.Method = decode.MethodGetTable
+			e.Request()
+			e.MAD.Method = decode.MethodGetTableResp
+			const headerOnly = 20
+			p.SM.Send(p.Nodes["host2"].Host, e.MAD, &decode.RMPP{Version: 1, Type: decode.RMPPData, Active: true, First: true, Last: true, Segment: 1, LengthOrWindow: headerOnly}, &decode.SA{})
+		}), "partition-denied error 1", says("share no partition")},
 		{"put right afterwards", inPod(func(p pod) {
 			members(p, map[string]decode.PKey{"host2": 0x8010})
 			ask(p, 0x8010).Fail(decode.StatusSANoRecords)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/flows/internal/fact"
@@ -55,14 +54,6 @@ func lossBehind(v victim) *fact.SwitchLoss {
 		}
 	}
 	return nil
-}
-
-// refusedPath returns what the victim asked for, if the SA had no such path.
-func refusedPath(v victim) fact.PathQuery {
-	if e := v.exchange(); e != nil && e.Class == decode.ClassSA && e.Attribute == decode.AttrPathRecord {
-		return v.Partitions.Refused(e.Request.Frame)
-	}
-	return fact.PathQuery{}
 }
 
 func behindLostSwitchTest(v victim) check.Verdict {

@@ -211,8 +211,6 @@ type Denial struct {
 
 // Partitions is the model of the P_Key tables.
 type Partitions interface {
-	// Refused returns the query in a frame, if the SA had no path for it.
-	Refused(request pcaps.FrameNumber) PathQuery
 	// Denial returns what kept two ports apart at a frame, or nil. If the tables show that nothing did, it returns their frames.
 	Denial(a, b *flow.Port, key decode.PKey, at pcaps.FrameNumber) (denial *Denial, admitted []pcaps.Mark)
 }

@@ -41,7 +41,7 @@ func (s *Screen) Subnet(n report.Subnet, lid decode.LID, selected bool) {
 			more = append(more, fmt.Sprintf("%s (%d)", report.OperationParts[i], count))
 		}
 	}
-	if more != nil {
+	if more != nil && !selected {
 		s.Line("")
 		s.Paragraph("", "More tables, each with --only: "+strings.Join(more, ", "))
 	}

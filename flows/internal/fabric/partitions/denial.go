@@ -12,12 +12,8 @@ import (
 	"github.com/madcap/madcap/pcaps"
 )
 
-const (
-	// pathPKey selects the P_Key of a PathRecord.
-	pathPKey decode.ComponentMask = 1 << 13
-	// maxRefused bounds the queries that are kept for a cause to ask about.
-	maxRefused = 1 << 15
-)
+// pathPKey selects the P_Key of a PathRecord.
+const pathPKey decode.ComponentMask = 1 << 13
 
 // query is a request for a path.
 type query struct {
@@ -25,19 +21,14 @@ type query struct {
 	fact.PathQuery
 }
 
-// takePath keeps the latest queries, as an answer without a path need not repeat what was asked.
+// takePath looks for a table of paths that is empty. That has no error status, and does not repeat what was asked.
 func (m *Model) takePath(p *fact.Packet) {
 	asked := &m.queries[p.Request.Frame%pcaps.FrameNumber(len(m.queries))]
 	switch {
-	case !p.Request.Fresh || !p.Request.Seen():
+	case !p.Request.Fresh || p.Request.Method != decode.MethodGetTable:
 	case !p.MAD.Method.IsResponse():
 		*asked = query{p.Frame, m.readQuery(p)}
 	case asked.frame != p.Request.Frame:
-	case p.MAD.Status == decode.StatusSANoRecords:
-		if len(m.refused) == maxRefused {
-			clear(m.refused)
-		}
-		m.refused[asked.frame] = asked.PathQuery
 	case p.MAD.Status == 0 && isEmptyTable(p) && asked.From != nil && asked.To != nil:
 		if denial, _ := m.Denial(asked.From, asked.To, asked.Key, p.Frame); denial != nil {
 			denial.Mark = p.Mark
@@ -73,9 +64,6 @@ func isEmptyTable(p *fact.Packet) bool {
 	return p.MAD.Method == decode.MethodGetTableResp && h.DecodeFromBytes(p.MAD.LayerPayload(), gopacket.NilDecodeFeedback) == nil &&
 		h.Active && h.First && h.Last && int(h.LengthOrWindow) <= decode.ClassSA.DataOffset()-decode.RMPPPayloadOffset
 }
-
-// Refused returns the query in a frame, if the SA had no path for it.
-func (m *Model) Refused(request pcaps.FrameNumber) fact.PathQuery { return m.refused[request] }
 
 // Denial returns what kept two ports apart at a frame, or nil. If the tables show that nothing did, it returns their frames.
 func (m *Model) Denial(a, b *flow.Port, key decode.PKey, at pcaps.FrameNumber) (denial *fact.Denial, admitted []pcaps.Mark) {

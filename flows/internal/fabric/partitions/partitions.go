@@ -30,9 +30,8 @@ type Model struct {
 	bus    *model.Bus
 	tables map[*flow.Port]*table
 	keys   int
-	// queries holds the latest requests for paths, by their frames.
+	// queries holds the latest requests for tables of paths, by their frames.
 	queries [1 << 10]query
-	refused map[pcaps.FrameNumber]fact.PathQuery
 
 	block  decode.PKeyTable
 	path   decode.PathRecord
@@ -41,7 +40,7 @@ type Model struct {
 
 // New subscribes a model.
 func New(bus *model.Bus) *Model {
-	m := &Model{bus: bus, tables: map[*flow.Port]*table{}, refused: map[pcaps.FrameNumber]fact.PathQuery{}}
+	m := &Model{bus: bus, tables: map[*flow.Port]*table{}}
 	bus.SubscribeSMP(decode.AttrPKeyTable, m.takeSMP)
 	bus.Subscribe(decode.ClassSA, decode.AttrPathRecord, m.takePath)
 	model.SubscribeRecords(bus, decode.AttrPKeyTableRecord, func(r *decode.PKeyTableRecord, at pcaps.Mark) {
