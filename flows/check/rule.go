@@ -40,6 +40,9 @@ type Rule struct {
 	// Causes lists what the rule knows to bring a symptom about.
 	Causes []*Cause
 
+	// Sweeps says that its findings rest on the state of the whole subnet, so that an extract of one needs the SMPs that built it.
+	Sweeps bool
+
 	// Describe puts a finding into words. It is called only when the finding is shown.
 	Describe func(*Group) Text
 	// Examples is how many hits Describe can see, if not flow.MaxFrames.

@@ -24,6 +24,7 @@ var keyMismatch = &check.Rule{
 	Replaces: []string{"trap-reported", "mad-unanswered"},
 	Events:   []check.Handler{check.On(badMKeyTrapEvent), check.On(ignoredKeyEvent)},
 	Causes:   []*check.Cause{newCause(90, wrongMKeyTest, wrongMKeyWords, check.Silence), newCause(28, untriedMKeyTest, wrongMKeyWords, check.Silence)},
+	Sweeps:   true,
 	Describe: keyMismatchWords,
 }
 

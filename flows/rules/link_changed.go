@@ -22,6 +22,7 @@ var linkChanged = &check.Rule{
 	Advice:   "For a link that keeps flapping, reseat or replace the cable, or disable the port.",
 	Events:   []check.Handler{check.On(linkChangedEvent)},
 	Causes:   []*check.Cause{newCause(88, linkDownTest, linkDownWords, append(lostOnTheWay, check.Refusal)...)},
+	Sweeps:   true,
 	Describe: linkChangedWords,
 }
 

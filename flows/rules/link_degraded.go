@@ -18,6 +18,7 @@ var linkDegraded = &check.Rule{
 	Advice:   "Reseat or replace the cable, and see that neither port has been limited.",
 	Events:   []check.Handler{check.On(slowLinkEvent)},
 	Causes:   []*check.Cause{newCause(84, slowForGroupTest, slowForGroupWords, check.Refusal), newCause(83, smallForGroupTest, smallForGroupWords, check.Refusal)},
+	Sweeps:   true,
 	Describe: linkDegradedWords,
 }
 

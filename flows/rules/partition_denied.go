@@ -21,6 +21,7 @@ var partitionDenied = &check.Rule{
 	Advice:   "Put the port into the partition in partitions.conf, or make one of the two a full member.",
 	Events:   []check.Handler{check.On(emptyPathTableEvent)},
 	Causes:   []*check.Cause{newCause(85, deniedTest, deniedWords, check.Refusal, check.Silence, trapped)},
+	Sweeps:   true,
 	Describe: partitionDeniedWords,
 }
 

@@ -23,6 +23,7 @@ var portErrors = &check.Rule{
 	Advice:   "Reseat the cable at both ends and clear the counters. If they rise again, replace it.",
 	Events:   []check.Handler{check.On(countersRoseEvent), check.On(counterStuckEvent)},
 	Causes:   []*check.Cause{newCause(82, badCableTest, badCableWords, append(lostOnTheWay, trapped)...)},
+	Sweeps:   true,
 	Describe: portErrorsWords,
 }
 

@@ -22,6 +22,7 @@ var routeBroken = &check.Rule{
 	Advice:   "Follow the route with `madcap route` or `ibtracert`, then check the routing engine and any file of routes that it loads.",
 	Events:   []check.Handler{check.On(routeBrokenEvent)},
 	Causes:   []*check.Cause{newCause(86, brokenRouteTest, brokenRouteWords, lostOnTheWay...)},
+	Sweeps:   true,
 	Describe: routeBrokenWords,
 }
 

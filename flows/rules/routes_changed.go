@@ -16,6 +16,7 @@ var routesChanged = &check.Rule{
 		"than three times as many hosts' LIDs as another.",
 	Advice:   "If the load has become lopsided, check the routing engine and its roots.",
 	Events:   []check.Handler{check.On(routesChangedEvent)},
+	Sweeps:   true,
 	Describe: routesChangedWords,
 }
 

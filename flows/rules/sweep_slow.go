@@ -21,6 +21,7 @@ var sweepSlow = &check.Rule{
 	Advice:   "Find out why that node does not answer. Until then, disable its port.",
 	Events:   []check.Handler{check.On(lateAnswerEvent)},
 	Causes:   []*check.Cause{newCause(80, heldUpSweepTest, heldUpSweepWords, check.Silence, check.Delay)},
+	Sweeps:   true,
 	Describe: sweepSlowWords,
 }
 

@@ -19,6 +19,7 @@ var switchLost = &check.Rule{
 	Advice:   "Check the switch's power, and read its uptime and log.",
 	Events:   []check.Handler{check.On(switchLostEvent)},
 	Causes:   []*check.Cause{newCause(89, behindLostSwitchTest, behindLostSwitchWords, append(lostOnTheWay, check.Refusal)...)},
+	Sweeps:   true,
 	Describe: switchLostWords,
 }
 

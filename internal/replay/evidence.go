@@ -7,6 +7,7 @@ import (
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows"
+	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/internal/report"
 	"github.com/madcap/madcap/pcaps"
@@ -26,6 +27,8 @@ type Evidence struct {
 	flows   map[flow.ID]bool
 	// frames holds the findings that cite each frame.
 	frames map[pcaps.FrameNumber][]*flow.Finding
+	// sweptUntil is the frame up to which it holds every SMP.
+	sweptUntil pcaps.FrameNumber
 }
 
 func newEvidence(c *Capture, subnet flow.Fabric, ids []flow.ID, findings []flow.Finding) *Evidence {
@@ -78,12 +81,25 @@ func (c *Capture) Proof(id flow.FindingID) (*Evidence, error) {
 	if len(e.flows)+len(e.frames) == 0 {
 		return nil, fmt.Errorf("%s is about the capture as a whole and cites no frame", finding.ID)
 	}
+	if slices.ContainsFunc(c.Rules, func(r *check.Rule) bool { return r.Name == finding.Rule && r.Sweeps }) {
+		e.sweptUntil = endOfSweep(e.subnet.Sweeps, slices.Max(report.CitedFrames(&finding)))
+	}
 	_, err = c.Analyze(flows.Options{OnFrame: func(step *flow.Step) {
 		if e.frames[step.Frame] != nil {
 			e.addFlows(tied.complete(flowsOf(step)))
 		}
 	}})
 	return e, err
+}
+
+// endOfSweep returns the last frame of the sweep that a frame lies in, or else that frame.
+func endOfSweep(sweeps []flow.Sweep, frame pcaps.FrameNumber) pcaps.FrameNumber {
+	for _, s := range sweeps {
+		if s.First.Frame <= frame && frame < s.Last.Frame {
+			return s.Last.Frame
+		}
+	}
+	return frame
 }
 
 func pick(findings []flow.Finding, id flow.FindingID) (flow.Finding, error) {
@@ -123,7 +139,7 @@ func (e *Evidence) holds(step *flow.Step) bool {
 	if e.passes != nil {
 		return wanted && e.passes(step)
 	}
-	return e.Whole || e.frames[step.Frame] != nil ||
+	return e.Whole || e.frames[step.Frame] != nil || step.Frame <= e.sweptUntil && step.Packet.Content == decode.ContentMAD && step.Packet.MAD.Class.IsSMP() ||
 		wanted && slices.ContainsFunc(step.Flows, func(m flow.Membership) bool { return e.flows[m.ID] })
 }
 
