@@ -11,7 +11,7 @@ import (
 
 // BenchmarkLoads is where default.pgo comes from: see make pgo.
 func BenchmarkLoads(b *testing.B) {
-	for _, l := range []*load.Load{load.Sweep, load.Storm, load.Bulk} {
+	for _, l := range []*load.Load{load.Sweep, load.Storm, load.Bulk, load.Paths} {
 		file, err := os.Create(filepath.Join(b.TempDir(), l.Name))
 		if err != nil {
 			b.Fatal(err)

@@ -38,7 +38,7 @@ func run(args []string, stdout, stderr io.Writer) (held bool, err error) {
 	}
 	b := runner{log: stderr, files: map[input]capture{}, slow: map[input]measurement{}}
 	flags := pflag.NewFlagSet("bench", pflag.ContinueOnError)
-	flags.StringVar(&b.dir, "dir", "", "write the captures to this `FOLDER` and leave them there (default a temporary one; all rows take 5.3 GB)")
+	flags.StringVar(&b.dir, "dir", "", "write the captures to this `FOLDER` and leave them there (default a temporary one; all rows take 8 GB)")
 	flags.StringVar(&b.madcap, "madcap", "", "measure this `PROGRAM` (default one built from the checkout)")
 	against := flags.String("against", "", "also measure this `COMMIT`, or this program if it is a file, in turn with madcap")
 	flags.IntVar(&b.packets, "packets", targetPackets, "packets in each capture")

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/madcap/madcap/internal/dev/bench/load"
 )
 
 // runner measures rows. It writes each capture once, and runs tshark on it for one row only.
@@ -49,7 +51,7 @@ func (b *runner) measure(row row) (result, error) {
 		return result{}, err
 	}
 	if row.peer == tshark && b.tsharkRuns == 0 {
-		row.peer, row.targets = dd, []target{peakUnder(usualPeak)}
+		row.peer, row.targets = dd, row.targets[1:] // the first is the ratio to tshark
 	}
 	r := result{row: row, packets: file.packets}
 	madcapOn := func(c capture) []string { return slices.Concat([]string{b.madcap}, row.args, []string{c.path}) }
@@ -68,8 +70,16 @@ func (b *runner) measure(row row) (result, error) {
 		quick = append(quick, contender{&r.other, madcapOn(small)})
 	}
 
+	if row.peer == analysis {
+		quick = append(quick, contender{&r.other, slices.Concat([]string{b.madcap}, analyze, []string{file.path})})
+	}
+	runs := b.runs
+	if row.load == load.Mesh || row.load == load.Refused || row.load == load.Reassign {
+		runs = min(runs, 3) // each takes seconds
+	}
+
 	fmt.Fprintln(b.log, "measuring", row.name)
-	if err := takeTurns(quick, b.runs); err != nil {
+	if err := takeTurns(quick, runs); err != nil {
 		return r, err
 	}
 	switch row.peer {

@@ -26,6 +26,8 @@ const (
 	dd     peer = "dd"
 	// tenth is the same madcap command on a tenth of the packets.
 	tenth peer = "madcap on a tenth"
+	// analysis is madcap analyze on the same capture.
+	analysis peer = "madcap analyze"
 )
 
 type row struct {
@@ -37,17 +39,25 @@ type row struct {
 }
 
 var (
-	analyze = []string{"analyze"}
-	ndjson  = []string{"flows", "--format", "ndjson"}
+	analyze     = []string{"analyze"}
+	ndjson      = []string{"flows", "--format", "ndjson"}
+	threeFields = []string{"packets", "-e", "frame", "-e", "mad.tid", "-e", "mad.attribute"}
 
 	rows = []row{
-		{"sweep", input{load.Sweep, 1}, analyze, tshark, []target{timesAsFast(100), peakUnder(usualPeak)}},
-		{"storm", input{load.Storm, 1}, analyze, tshark, []target{timesAsFast(100), peakUnder(usualPeak)}},
+		{"sweep", input{load.Sweep, 1}, analyze, tshark, []target{timesAsFast(150), peakUnder(usualPeak)}},
+		{"storm", input{load.Storm, 1}, analyze, tshark, []target{timesAsFast(150), peakUnder(usualPeak)}},
 		{"sweep-ndjson", input{load.Sweep, 1}, ndjson, tshark, []target{timesAsFast(25), peakUnder(usualPeak)}},
 		{"storm-ndjson", input{load.Storm, 1}, ndjson, tshark, []target{timesAsFast(25), peakUnder(usualPeak)}},
-		{"bulk", input{load.Bulk, 1}, analyze, dd, []target{timesTheTime(2), peakUnder(usualPeak)}},
+		{"bulk", input{load.Bulk, 1}, analyze, dd, []target{timesTheTime(1.6), peakUnder(usualPeak)}},
 		{"sweep-10x", input{load.Sweep, 10}, analyze, tenth, []target{timesTheTime(11), timesTheMemory(1.2)}},
 		{"silence", input{load.Silence, 1}, analyze, dd, []target{peakUnder(512)}},
+		{"paths", input{load.Paths, 1}, analyze, tshark, []target{timesAsFast(75), peakUnder(128)}},
+		{"sweep-fields", input{load.Sweep, 1}, threeFields, tshark, []target{timesAsFast(30), peakUnder(usualPeak)}},
+		{"mesh", input{load.Mesh, 1}, analyze, dd, []target{peakUnder(512)}},
+		{"refused", input{load.Refused, 1}, analyze, dd, []target{peakUnder(512)}},
+		{"reassign-html", input{load.Reassign, 1}, []string{"analyze", "--format", "html"}, analysis, []target{timesTheTime(3)}},
+		{"reassign-fabric", input{load.Reassign, 1}, []string{"fabric", "--all"}, analysis, []target{timesTheTime(3)}},
+		{"reassign-extract", input{load.Reassign, 1}, []string{"extract", "-w", "-"}, analysis, []target{timesTheTime(3)}},
 	}
 )
 

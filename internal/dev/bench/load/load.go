@@ -1,4 +1,4 @@
-// Package load makes large captures for benchmarks by repeating the traffic of the samples.
+// Package load makes large captures for benchmarks by repeating the traffic of the samples, or from a scenario.
 package load
 
 import (
@@ -24,7 +24,7 @@ import (
 // Load is one kind of traffic.
 type Load struct {
 	Name       string
-	sample     string
+	sample     string // none for a scenario
 	snapLength uint32
 	generate   func(recorded []pcaps.Frame, packets int) traffic
 }
@@ -43,19 +43,23 @@ var (
 	Silence = &Load{"silence", "cm-rping-ipv4.pcap", 2048, silence}
 )
 
-// All returns every load.
-func All() []*Load { return []*Load{Sweep, Storm, Bulk, Silence} }
+// All returns the loads that madcap is tuned for.
+func All() []*Load { return []*Load{Sweep, Storm, Bulk, Silence, Paths} }
 
 // Write writes the load as classic pcap, and returns how many packets it holds: the number asked
 // for, rounded up to a whole repetition.
 func (l *Load) Write(dst io.Writer, packets int) (written int, err error) {
-	recorded, err := readSample(l.sample)
-	if err != nil {
-		return 0, err
+	var recorded []pcaps.Frame
+	linkType := pcaps.LinkERF
+	if l.sample != "" {
+		if recorded, err = readSample(l.sample); err != nil {
+			return 0, err
+		}
+		linkType = recorded[0].LinkType
 	}
 	buffered := bufio.NewWriterSize(dst, 1<<20)
 	w := pcapgo.NewWriter(buffered)
-	if err := w.WriteFileHeader(l.snapLength, layers.LinkType(recorded[0].LinkType)); err != nil {
+	if err := w.WriteFileHeader(l.snapLength, layers.LinkType(linkType)); err != nil {
 		return 0, err
 	}
 	for at, data := range l.generate(recorded, packets) {

@@ -19,6 +19,7 @@ func TestLoadsDoNotChange(t *testing.T) {
 		Storm:   "d54f4b5a613c8eba1bf5cc40357671537c271c162ccf37512d2913bd979f71e0",
 		Bulk:    "5f6c7fd578af7229310c207422aa262258bc41e156a198b8a2de14f3838c4ac0",
 		Silence: "0c1c54703b7194c0c7c4a7d5d604df0a123789ee5357e419774db8fd15f84539",
+		Paths:   "8754bfee05e51fe117b64a357184b95d7a50fea2efd475d1ade8dcc7629ca915",
 	}
 	for _, l := range All() {
 		file, _ := l.Bytes(t, 5000)
@@ -29,7 +30,7 @@ func TestLoadsDoNotChange(t *testing.T) {
 }
 
 func TestRepetitionsAreInOrderAndSealed(t *testing.T) {
-	for l, packets := range map[*Load]int{Sweep: 60_000, Storm: 5000, Bulk: 100, Silence: 100} {
+	for l, packets := range map[*Load]int{Sweep: 60_000, Storm: 5000, Bulk: 100, Silence: 100, Paths: 100, Mesh: 100, Refused: 100} {
 		file, written := l.Bytes(t, packets)
 		r, err := pcaps.NewReader(bytes.NewReader(file))
 		if err != nil {
