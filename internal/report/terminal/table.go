@@ -13,6 +13,9 @@ import (
 
 const gutter = "  "
 
+// screenful is the most rows that tablewriter lays out. Longer listings are written a row at a time, which is much faster.
+const screenful = 100
+
 type table struct {
 	indent  string
 	columns []column
@@ -144,20 +147,56 @@ func (s *Screen) table(t table) {
 	if strings.Join(headings.cells, "") != "" {
 		rows = append([]row{headings}, rows...)
 	}
-	// Batches keep the memory that the layout takes flat.
-	const batch = 256
+	var laidOut [][]string
+	if len(rows) <= screenful {
+		laidOut = layOut(shown, rows)
+	}
 	caption := ""
-	for rows := range slices.Chunk(rows, batch) {
-		for i, lines := range layOut(shown, rows) {
-			if rows[i].caption != caption {
-				caption = rows[i].caption
-				s.Heading(caption)
-			}
-			for _, line := range lines {
-				s.Line(t.indent + s.paint(rows[i].style, strings.TrimRight(line, " ")))
-			}
+	for i, r := range rows {
+		if r.caption != caption {
+			caption = r.caption
+			s.Heading(caption)
+		}
+		var lines []string
+		if laidOut != nil {
+			lines = laidOut[i]
+		} else {
+			lines = r.lines(shown)
+		}
+		for _, line := range lines {
+			s.Line(t.indent + s.paint(r.style, strings.TrimRight(line, " ")))
 		}
 	}
+}
+
+// lines lays one row out as layOut would.
+func (r *row) lines(shown []column) []string {
+	var lines []string
+	var line strings.Builder
+	for n, height := 0, 1; n < height; n++ {
+		line.Reset()
+		for i := range shown {
+			c := &shown[i]
+			part := r.cell(c)
+			if len(part) > c.width || strings.Contains(part, "\n") {
+				parts := wrap(part, c.width, c.width)
+				height, part = max(height, len(parts)), ""
+				if n < len(parts) {
+					part = parts[n]
+				}
+			} else if n > 0 {
+				part = ""
+			}
+			if part = strings.TrimSpace(part); c.right {
+				line.WriteString(padLeft(part, c.width))
+			} else {
+				line.WriteString(pad(part, c.width))
+			}
+			line.WriteString(gutter)
+		}
+		lines = append(lines, line.String())
+	}
+	return lines
 }
 
 // layOut returns the lines of each row.
