@@ -120,46 +120,57 @@ func play(script []byte) *scenario.Capture {
 	return s
 }
 
-func FuzzAnalyzer(f *testing.F) {
+func randomBytes(random *rand.Rand, n int) []byte {
+	b := make([]byte, n)
+	for i := range b {
+		b[i] = byte(random.Uint32())
+	}
+	return b
+}
+
+// analyzeAndCheck holds an analysis to what is true of any capture.
+func analyzeAndCheck(t *testing.T, frames []pcaps.Frame, maxOpen int) (*flows.Analyzer, []flow.Finding) {
+	ended, standing := map[flow.ID]bool{}, map[flow.FindingID]flow.Finding{}
+	a := analyze(frames, flows.Options{
+		MaxOpenFlows: maxOpen,
+		OnOutcome:    func(*flow.Flow) {},
+		OnFlow: func(f *flow.Flow) {
+			if ended[f.ID] || !slices.Contains(f.ID.Kind.Outcomes(), f.Outcome) || f.Duration() < 0 {
+				t.Errorf("%v is reported twice, or as %s after %v", f.ID, f.Outcome, f.Duration())
+			}
+			ended[f.ID] = true
+		},
+		OnFinding: func(f flow.Finding) {
+			if standing[f.ID] = f; f.Withdrawn {
+				delete(standing, f.ID)
+			}
+		},
+	})
+	findings := a.Findings()
+	for _, f := range findings {
+		if words := f.Title + f.Seen + f.Means + f.Next; f.Seen == "" || f.Means == "" || f.Next == "" || strings.Contains(words, "%!") || f.Count < 1 {
+			t.Errorf("%+v", f)
+		}
+		if !reflect.DeepEqual(standing[f.ID], f) {
+			t.Errorf("published %+v\nreported %+v", standing[f.ID], f)
+		}
+	}
+	if len(standing) != len(findings) {
+		t.Errorf("%d findings were published and %d reported", len(standing), len(findings))
+	}
+	return a, findings
+}
+
+func FuzzScript(f *testing.F) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for i := range 100 {
-		script := make([]byte, 1200+i%2)
-		for j := range script {
-			script[j] = byte(random.Uint32())
-		}
-		f.Add(script)
+		f.Add(randomBytes(random, 1200+i%2))
 	}
 	f.Fuzz(func(t *testing.T, script []byte) {
 		frames := play(script[:min(len(script), 8001)]).Frames
-		ended, standing := map[flow.ID]bool{}, map[flow.FindingID]flow.Finding{}
-		a := analyze(frames, flows.Options{
-			MaxOpenFlows: []int{0, 0, 4, 16}[len(script)%4],
-			OnOutcome:    func(*flow.Flow) {},
-			OnFlow: func(f *flow.Flow) {
-				if ended[f.ID] || !slices.Contains(f.ID.Kind.Outcomes(), f.Outcome) || f.Duration() < 0 {
-					t.Errorf("%v is reported twice, or as %s after %v", f.ID, f.Outcome, f.Duration())
-				}
-				ended[f.ID] = true
-			},
-			OnFinding: func(f flow.Finding) {
-				if standing[f.ID] = f; f.Withdrawn {
-					delete(standing, f.ID)
-				}
-			},
-		})
-		findings := a.Findings()
-		for _, f := range findings {
-			if words := f.Title + f.Seen + f.Means + f.Next; f.Seen == "" || f.Means == "" || f.Next == "" || strings.Contains(words, "%!") || f.Count < 1 {
-				t.Errorf("%+v", f)
-			}
-			if !reflect.DeepEqual(standing[f.ID], f) {
-				t.Errorf("published %+v\nreported %+v", standing[f.ID], f)
-			}
-		}
-		if len(standing) != len(findings) {
-			t.Errorf("%d findings were published and %d reported", len(standing), len(findings))
-		}
-		again := analyze(frames, flows.Options{MaxOpenFlows: []int{0, 0, 4, 16}[len(script)%4]})
+		maxOpen := []int{0, 0, 4, 16}[len(script)%4]
+		a, findings := analyzeAndCheck(t, frames, maxOpen)
+		again := analyze(frames, flows.Options{MaxOpenFlows: maxOpen})
 		if diff := cmp.Diff([]any{findings, a.Fabric()}, []any{again.Findings(), again.Fabric()}, cmpopts.EquateComparable(netip.Addr{})); diff != "" {
 			t.Errorf("a second run differs:\n%s", diff)
 		}
