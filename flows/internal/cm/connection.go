@@ -26,6 +26,7 @@ type connection struct {
 	req, rep, rtu, dreq, drep pcaps.Mark
 	parties                   [2]fact.Party
 	more                      *details
+	refusal                   *refusal
 	wanted                    decode.GUID
 	reply                     flow.Reply
 
@@ -56,13 +57,18 @@ type details struct {
 	fact.Oddities
 	mra            pcaps.Mark
 	serviceTimeout decode.Timeout
-	refusal        *flow.Refusal
 	repeats        []flow.Repeat
 	data           *flow.DataTrouble
 	rival          store.Ref
 	// alternate is the path of a LAP that waits for its APR.
 	alternate decode.Path
 	lap       pcaps.Mark
+}
+
+// refusal is apart from the details, as it is often all that is unusual.
+type refusal struct {
+	flow.Refusal
+	outage *fact.Refusals
 }
 
 var noDetails details
@@ -103,7 +109,9 @@ func (c *connection) hasSent(side flow.Side, message decode.Attribute) bool {
 func (c *connection) closed() bool { return c.dreq.Seen() || c.drep.Seen() }
 
 // ordinary reports that nothing unusual has happened to the connection so far.
-func (c *connection) ordinary() bool { return c.more == nil && (c.req.Seen() || c.closed()) }
+func (c *connection) ordinary() bool {
+	return c.more == nil && c.refusal == nil && (c.req.Seen() || c.closed())
+}
 
 var outcomes = [...]flow.Outcome{flow.Pending, flow.Established, flow.Closed, flow.Rejected, flow.Abandoned, flow.Resolved, flow.Unanswered}
 
@@ -119,7 +127,7 @@ const (
 
 func (c *connection) outcome() uint8 {
 	d := c.peek()
-	switch r := d.refusal; {
+	switch r := c.refusal; {
 	case r != nil && r.By == flow.Requester && (r.Reason == decode.RejectTimeout || r.Answered != decode.AnsweredREP && !c.rep.Seen()):
 		return abandoned
 	case r != nil:
@@ -151,15 +159,20 @@ func (c *connection) expired(now time.Duration) bool {
 func (t *Tracker) viewOf(c *connection) *fact.Flow {
 	d, body, v := c.peek(), &t.viewBody, &t.view
 	body.REQ, body.MRA, body.REP, body.RTU, body.DREQ, body.DREP = c.req, d.mra, c.rep, c.rtu, c.dreq, c.drep
-	body.CommIDs, body.Request, body.Reply, body.EndedBy = c.ids, c.request, c.reply, c.endedBy
-	body.Refusal, body.Repeats, body.Data = d.refusal, d.repeats, d.data
-	*v = fact.Flow{Parties: c.parties, Ordinary: c.ordinary()}
+	body.CommIDs, body.Reply, body.EndedBy = c.ids, c.reply, c.endedBy
+	body.Request = c.request
+	body.Refusal, body.Repeats, body.Data = nil, d.repeats, d.data
+	v.Flow, v.Parties, v.Ordinary = flow.Flow{}, c.parties, c.ordinary()
 	v.ID, v.Outcome, v.Transport, v.Connection = c.id(), outcomes[c.outcome()], c.transport, body
 	v.Start, v.First, v.Last = time.Unix(0, c.start).UTC(), c.first, c.last
-	if c.more != nil {
-		v.Oddities = d.Oddities
+	// The oddities are large, and mostly zero already.
+	if c.more != nil || t.viewIsOdd {
+		v.Oddities, t.viewIsOdd = d.Oddities, c.more != nil
 	}
-	v.Wanted = c.wanted
+	v.Wanted, v.Refusals = c.wanted, d.Refusals
+	if r := c.refusal; r != nil {
+		body.Refusal, v.Refusals = &r.Refusal, r.outage
+	}
 	for _, repeat := range d.repeats {
 		v.Retransmissions += repeat.Count
 	}

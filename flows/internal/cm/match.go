@@ -94,7 +94,7 @@ func (t *Tracker) match(p *fact.Packet) (*connection, flow.Side) {
 		sender, sidesKnown = flow.Responder, false
 	}
 
-	if c := t.get(&t.byID, idKey(p.Dst.Host, ids.RemoteID, false), p.At); c != nil {
+	if c := t.current(t.byID.Get(idKey(p.Dst.Host, ids.RemoteID, false)), p.At); c != nil {
 		side := c.sideOf(p.Dst, ids.RemoteID).Other()
 		byRemoteAlone := side == flow.Responder && (message == decode.AttrREP || message == decode.AttrMRA || !trustLocal)
 		if byRemoteAlone || !c.knownID[side] || c.ids[side] == ids.LocalID {
@@ -104,7 +104,7 @@ func (t *Tracker) match(p *fact.Packet) (*connection, flow.Side) {
 			return c, side
 		}
 	}
-	if c := t.get(&t.byID, idKey(p.Src.Host, ids.LocalID, false), p.At); c != nil && trustLocal {
+	if c := t.current(t.byID.Get(idKey(p.Src.Host, ids.LocalID, false)), p.At); c != nil && trustLocal {
 		side := c.sideOf(p.Src, ids.LocalID)
 		switch {
 		case ids.RemoteID == 0 || c.ids[side.Other()] == ids.RemoteID:
@@ -115,7 +115,7 @@ func (t *Tracker) match(p *fact.Packet) (*connection, flow.Side) {
 		}
 	}
 	// A port keeps its connections when its LID changes.
-	if c := t.get(&t.byBothIDs, bothIDsKey(ids.LocalID, ids.RemoteID), p.At); c != nil && p.Transport == decode.InfiniBand {
+	if c := t.current(t.byBothIDs.Get(bothIDsKey(ids.LocalID, ids.RemoteID)), p.At); c != nil && p.Transport == decode.InfiniBand {
 		return c, c.sideOf(p.Src, ids.LocalID)
 	}
 

@@ -10,18 +10,18 @@ import (
 )
 
 func (t *Tracker) refused(c *connection, side flow.Side, p *fact.Packet) {
-	if c.closed() || c.peek().refusal != nil {
+	if c.closed() || c.refusal != nil {
 		return
 	}
-	m, d := &t.rej, c.details()
-	d.refusal = &flow.Refusal{
+	m := &t.rej
+	c.refusal = &refusal{Refusal: flow.Refusal{
 		Mark: p.Mark, By: side, Answered: m.Answered, Reason: m.Reason, Cut: p.Cut,
 		Info:    bytes.Clone(m.Info[:min(len(m.Info), int(m.InfoLength))]),
 		Private: bytes.Clone(bytes.TrimRight(m.Private, "\x00")),
-	}
+	}}
 	if side == flow.Responder {
 		t.answered(c, p)
-		d.Refusals = t.serviceOf(c).refuse(fact.NewDial(&c.parties, &c.request), p.Mark)
+		c.refusal.outage = t.serviceOf(c).refuse(fact.NewDial(&c.parties, &c.request), p.Mark)
 	} else if c.req.Seen() && c.sent[flow.Responder] == 0 {
 		t.wait(c, side, decode.AttrREQ, p) // it gives up
 	}
@@ -30,11 +30,12 @@ func (t *Tracker) refused(c *connection, side flow.Side, p *fact.Packet) {
 		if side == flow.Responder && c.req.Seen() {
 			t.noteOlder(c, t.byQPN.Get(qpnKey(c.request.CAGUID, c.request.QPN)), c.request.CAGUID, c.request.QPN)
 		}
+		c.details() // for the cleanup
 		t.byStaleQP.Put(c.staleQPKey(side.Other()), c.ref)
 	case decode.RejectInvalidGID:
 		if c.wanted != 0 && len(m.Info) >= len(decode.GID{}) {
 			if stale := t.subnet.Misdirected(p, t.viewOf(c), decode.GID(m.Info)); stale != nil {
-				d.Stale = stale
+				c.details().Stale = stale
 			}
 		}
 	}
@@ -45,7 +46,7 @@ func (t *Tracker) noteOlder(c *connection, ref store.Ref, ca decode.GUID, qpn de
 	if ref == 0 || ref == c.ref {
 		return
 	}
-	if older := t.connections.At(ref); !older.drep.Seen() && older.peek().refusal == nil {
+	if older := t.connections.At(ref); !older.drep.Seen() && older.refusal == nil {
 		holder := flow.Responder
 		if older.request.CAGUID == ca && older.request.QPN == qpn {
 			holder = flow.Requester
@@ -67,7 +68,7 @@ func (c *connection) staleQPKey(side flow.Side) store.Key {
 // sender and not the receiver, whose address may have changed since the old connection was made.
 func (t *Tracker) noteCleanup(p *fact.Packet) {
 	key := store.Key{A: uint64(p.Src.Host), B: uint64(t.dreq.RemoteQPN)}
-	if refused := t.get(&t.byStaleQP, key, p.At); refused != nil && refused.more != nil {
+	if refused := t.current(t.byStaleQP.Get(key), p.At); refused != nil && refused.more != nil {
 		if older := &refused.more.Older; !older.Cleanup.Seen() {
 			older.Cleanup = p.Mark
 			t.update(refused)
@@ -77,7 +78,7 @@ func (t *Tracker) noteCleanup(p *fact.Packet) {
 
 // noteCleanupAnswer takes a DREP, which may answer that DREQ.
 func (t *Tracker) noteCleanupAnswer(c *connection, from flow.Side, p *fact.Packet) {
-	if refused := t.get(&t.byStaleQP, c.staleQPKey(from), p.At); refused != nil && refused.peek().Older.ID == c.id() {
+	if refused := t.current(t.byStaleQP.Get(c.staleQPKey(from)), p.At); refused != nil && refused.peek().Older.ID == c.id() {
 		refused.more.Older.Heard = p.Mark
 		t.update(refused)
 	}

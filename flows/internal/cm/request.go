@@ -20,7 +20,7 @@ func (t *Tracker) requested(p *fact.Packet) *connection {
 			p.Stale = stale
 		}
 	}
-	c := t.get(&t.byID, idKey(p.Src.Host, id, lookup), p.At)
+	c := t.current(t.byID.Get(idKey(p.Src.Host, id, lookup)), p.At)
 	if c != nil && c.ids[flow.Requester] == id && c.parties[flow.Responder].Host == p.Dst.Host {
 		if c.isRepeatedBy(request, p.MAD.TID) {
 			return c
@@ -81,7 +81,7 @@ func (t *Tracker) readRequest(p *fact.Packet, lookup bool) (decode.CommID, *flow
 
 // findRival links a new attempt to one that the other end is making. Each may listen on a port of its own.
 func (t *Tracker) findRival(c *connection, p *fact.Packet) {
-	rival := t.get(&t.byDial, c.dialKey(flow.Responder), p.At)
+	rival := t.current(t.byDial.Get(c.dialKey(flow.Responder)), p.At)
 	if rival == nil || rival == c {
 		return
 	}
@@ -101,7 +101,7 @@ func (t *Tracker) findRival(c *connection, p *fact.Packet) {
 // lookedUp returns the flow of a SIDR_REP.
 func (t *Tracker) lookedUp(p *fact.Packet) *connection {
 	read(p, &t.sidrRep)
-	c := t.get(&t.byID, idKey(p.Dst.Host, t.sidrRep.RequestID, true), p.At)
+	c := t.current(t.byID.Get(idKey(p.Dst.Host, t.sidrRep.RequestID, true)), p.At)
 	if c == nil {
 		c = t.open(p, flow.Responder, true)
 		c.request.ServiceID, c.sidesKnown = t.sidrRep.ServiceID, true

@@ -21,7 +21,7 @@ const (
 // joinRow takes a new attempt, and the one that its client made to that server before.
 func (t *Tracker) joinRow(c, before *connection) {
 	c.row = c.ref
-	if before == nil || before.request.ServiceID != c.request.ServiceID || c.first.At-before.first.At > rowPause || before.peek().refusal != nil ||
+	if before == nil || before.request.ServiceID != c.request.ServiceID || c.first.At-before.first.At > rowPause || before.refusal != nil ||
 		before.closed() && (before.inRow == 0 || before.endedBy == flow.Requester) {
 		return
 	}

@@ -14,7 +14,7 @@ const reordering = 10 * time.Millisecond
 
 // illegality says why a message cannot be right whatever the capture missed, or returns "".
 func (t *Tracker) illegality(c *connection, side flow.Side, p *fact.Packet) string {
-	message, refusal := p.MAD.Attribute, c.peek().refusal
+	message, refusal := p.MAD.Attribute, c.refusal
 	switch message {
 	case decode.AttrREP:
 		switch {
@@ -41,7 +41,7 @@ func (t *Tracker) illegality(c *connection, side flow.Side, p *fact.Packet) stri
 	}
 	if refusal.By == flow.Responder && refusal.Answered == decode.AnsweredREQ {
 		// Only a repeat of the REQ can undo its refusal, and none is sent before the timeout.
-		if c.req.Seen() && c.more.repeats == nil && !c.request.Cut && p.At-c.req.At < c.request.RemoteCMTimeout.Duration()/2 {
+		if c.req.Seen() && c.peek().repeats == nil && !c.request.Cut && p.At-c.req.At < c.request.RemoteCMTimeout.Duration()/2 {
 			return fmt.Sprintf("the REQ had been refused at #%d", refusal.Frame)
 		}
 	} else if refusal.By == side && message != decode.AttrDREQ && p.At-refusal.At > reordering {

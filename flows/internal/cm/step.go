@@ -28,9 +28,9 @@ func (t *Tracker) step(c *connection, side flow.Side, p *fact.Packet) (repeat bo
 		return t.alternatePath(c, side, p)
 	}
 	// A repeated REQ is judged afresh, so one that was refused may yet be accepted.
-	refused := c.peek().refusal
+	refused := c.refusal
 	if message == decode.AttrREP && refused != nil && refused.Answered == decode.AnsweredREQ && refused.By == flow.Responder {
-		c.more.refusal = nil
+		c.details().Refusals, c.refusal = refused.outage, nil
 	}
 	if c.hasSent(side, message) {
 		t.repeated(c, side, p)
@@ -119,8 +119,8 @@ func (c *connection) firstOf(message decode.Attribute) pcaps.Mark {
 	case decode.AttrLAP:
 		return d.lap
 	case decode.AttrREJ:
-		if d.refusal != nil {
-			return d.refusal.Mark
+		if c.refusal != nil {
+			return c.refusal.Mark
 		}
 	}
 	return pcaps.Mark{}
@@ -129,7 +129,7 @@ func (c *connection) firstOf(message decode.Attribute) pcaps.Mark {
 // awaited returns the message whose answer the connection waits for, or 0.
 func (c *connection) awaited() decode.Attribute {
 	switch {
-	case c.drep.Seen() || c.peek().refusal != nil:
+	case c.drep.Seen() || c.refusal != nil:
 		return 0
 	case c.dreq.Seen():
 		return decode.AttrDREQ
@@ -149,8 +149,6 @@ func (t *Tracker) accepted(c *connection, p *fact.Packet) {
 	t.serviceOf(c).accept(p.Mark)
 	if id := c.ids[flow.Responder]; id != m.LocalID {
 		// A REQ that is judged afresh gets another ID than its MRA gave.
-		t.byID.Delete(idKey(c.parties[flow.Responder].Host, id, false), c.ref)
-		t.byBothIDs.Delete(bothIDsKey(c.ids[0], c.ids[1]), c.ref)
 		t.learnID(c, flow.Responder, m.LocalID, true)
 	}
 	c.rep, c.bound = p.Mark, true
@@ -187,7 +185,7 @@ func (t *Tracker) requireREP(c *connection, p *fact.Packet) {
 	}
 }
 
-func (c *connection) establish() { c.up = c.up || c.peek().refusal == nil }
+func (c *connection) establish() { c.up = c.up || c.refusal == nil }
 
 func (t *Tracker) disconnected(c *connection, side flow.Side, p *fact.Packet) {
 	if !c.closed() {
@@ -210,7 +208,7 @@ func (t *Tracker) resolved(c *connection, p *fact.Packet) {
 	if m.Status == 0 {
 		return
 	}
-	c.details().refusal = &flow.Refusal{Mark: p.Mark, By: flow.Responder, SIDRStatus: m.Status, Cut: p.Cut, Private: bytes.Clone(m.Private)}
+	c.refusal = &refusal{Refusal: flow.Refusal{Mark: p.Mark, By: flow.Responder, SIDRStatus: m.Status, Cut: p.Cut, Private: bytes.Clone(m.Private)}}
 }
 
 func (t *Tracker) alternatePath(c *connection, side flow.Side, p *fact.Packet) (repeat bool) {

@@ -44,7 +44,8 @@ type Tracker struct {
 	shedFrom    store.Ref
 	// The indexes: by host and comm ID; by both comm IDs; by CA GUID and QPN; the latest attempt by
 	// who dials whom; and the refusals with reason 10 by the queue pair whose DREQ they wait for.
-	byID, byBothIDs, byQPN, byDial, byStaleQP store.Index
+	byID, byBothIDs, byQPN, byDial store.Finder
+	byStaleQP                      store.Index
 
 	services    []service
 	byService   store.Index
@@ -52,8 +53,9 @@ type Tracker struct {
 	rowExpiry   *clock.Lane[store.Ref]
 
 	messages
-	view     fact.Flow
-	viewBody flow.Connection
+	view      fact.Flow
+	viewBody  flow.Connection
+	viewIsOdd bool
 }
 
 // New returns a tracker that holds up to maxOpen connections.
@@ -66,7 +68,24 @@ func New(table *hosts.Table, timers *clock.Timers, out *fact.Outbox, data *rc.Tr
 	t.earlyCloses, t.rowExpiry = map[store.Ref]*fact.EarlyClose{}, clock.NewLane(timers, rowPatience, t.endRow)
 	t.expiry = clock.NewLane(timers, 2*time.Minute, t.expire)
 	data.Connections = t
+	t.tellKeys()
 	return t
+}
+
+func (t *Tracker) tellKeys() {
+	t.byID.Has = func(ref store.Ref, key store.Key) bool {
+		c := t.connections.At(ref)
+		return key == idKey(c.parties[0].Host, c.ids[0], c.lookup) || key == idKey(c.parties[1].Host, c.ids[1], c.lookup)
+	}
+	t.byBothIDs.Has = func(ref store.Ref, key store.Key) bool {
+		c := t.connections.At(ref)
+		return key == bothIDsKey(c.ids[0], c.ids[1])
+	}
+	t.byQPN.Has = func(ref store.Ref, key store.Key) bool {
+		c := t.connections.At(ref)
+		return key == qpnKey(c.request.CAGUID, c.request.QPN) || key == qpnKey(c.reply.CAGUID, c.reply.QPN)
+	}
+	t.byDial.Has = func(ref store.Ref, key store.Key) bool { return key == t.connections.At(ref).dialKey(flow.Requester) }
 }
 
 func idKey(host hosts.ID, id decode.CommID, lookup bool) store.Key {
@@ -85,9 +104,9 @@ func qpnKey(ca decode.GUID, qpn decode.QPN) store.Key {
 	return store.Key{A: uint64(ca), B: uint64(qpn)}
 }
 
-// get returns the connection that an index holds for a key, unless it has expired.
-func (t *Tracker) get(index *store.Index, key store.Key, now time.Duration) *connection {
-	if ref := index.Get(key); ref != 0 {
+// current returns the connection that an index gave, unless it has expired.
+func (t *Tracker) current(ref store.Ref, now time.Duration) *connection {
+	if ref != 0 {
 		if c := t.connections.At(ref); !c.expired(now) {
 			return c
 		}
@@ -109,6 +128,10 @@ func (t *Tracker) open(p *fact.Packet, sender flow.Side, lookup bool) *connectio
 
 // learnID records a side's comm ID. Only a new attempt takes an ID over from another connection.
 func (t *Tracker) learnID(c *connection, side flow.Side, id decode.CommID, newAttempt bool) {
+	if c.knownID[side] && c.ids[side] != id {
+		t.byID.Delete(idKey(c.parties[side].Host, c.ids[side], c.lookup), c.ref)
+		t.byBothIDs.Delete(bothIDsKey(c.ids[0], c.ids[1]), c.ref)
+	}
 	c.ids[side], c.knownID[side] = id, true
 	key := idKey(c.parties[side].Host, id, c.lookup)
 	if previous := t.byID.Put(key, c.ref); previous != 0 && !newAttempt && !t.connections.At(previous).expired(c.first.At) {

@@ -4,16 +4,23 @@ import (
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/flows/internal/fact"
+	"github.com/madcap/madcap/flows/internal/store"
 	"github.com/madcap/madcap/pcaps"
 )
 
-var beliefLimit = fact.Limit{Size: 1 << 19, Of: "pairs of a sender and a LID that it uses", Cost: "all were forgotten, so lid-reused may miss a case"}
+var beliefLimit = fact.Limit{Size: 1 << 19, Of: "pairs of a sender and a block of LIDs that it uses", Cost: "all were forgotten, so lid-reused may miss a case"}
+
+// beliefBlock is how many neighbouring LIDs are kept together, as a job's hosts mostly are neighbours.
+const beliefBlock = 4
 
 type expectations struct {
 	// beliefs is whom each sender last took a LID for, and pathsGiven when the SA told it of a port's new LID.
-	beliefs    map[beliefKey]belief
+	beliefs    store.Slab[[beliefBlock]belief]
+	believers  store.Index
 	pathsGiven map[beliefKey]pcaps.Mark
 	reuses     burst
+	// forgot is when the beliefs last reached their limit.
+	forgot pcaps.Mark
 }
 
 type beliefKey struct {
@@ -24,7 +31,8 @@ type beliefKey struct {
 type belief struct {
 	owner *port
 	// since is when the sender first dealt with that owner, and last when it last did.
-	since, last pcaps.Mark
+	since pcaps.Mark
+	last  pcaps.FrameNumber
 }
 
 func isReply(p *fact.Packet) bool {
@@ -37,18 +45,19 @@ func isReply(p *fact.Packet) bool {
 // believe notes that a packet's sender takes a LID for its present holder. It does nothing, and
 // returns false, while packets from before a change may be in flight.
 func (s *Subnet) believe(p *fact.Packet, lid decode.LID) bool {
-	entry := &s.lids[lid]
+	entry := s.lid(lid)
 	owner, key := entry.holder, beliefKey{p.Src.Identity(), lid}
 	if owner == nil {
 		return false
 	}
-	if before := s.beliefs[key]; before.owner != nil && before.owner != owner && p.Stale == nil {
+	b := s.belief(key, p.Mark)
+	if b.owner != nil && b.owner != owner && p.Stale == nil {
 		if p.At-owner.bound.At <= grace {
 			return false
 		}
-		s.reused(p.Src, lid, before, owner, p.Mark, packetName(p))
+		s.reused(p.Src, lid, *b, owner, p.Mark, packetName(p))
 	}
-	s.setBelief(key, owner, p.Mark)
+	b.set(owner, p.Mark)
 	return true
 }
 
@@ -78,18 +87,34 @@ func (s *Subnet) reused(sender fact.Party, lid decode.LID, before belief, owner 
 	})
 }
 
-func (s *Subnet) setBelief(key beliefKey, owner *port, at pcaps.Mark) {
-	if len(s.beliefs) >= beliefLimit.Size {
-		clear(s.beliefs)
-		clear(s.pathsGiven)
-		s.out.Shed(beliefLimit, at)
+// belief returns whom a sender takes a LID for. It has no owner if that is not known.
+func (s *Subnet) belief(of beliefKey, at pcaps.Mark) *belief {
+	key := store.Key{A: uint64(of.sender.Host)<<16 | uint64(of.lid/beliefBlock)}
+	if of.sender.Port != nil {
+		key.B = uint64(of.sender.Port.GUID)
 	}
-	b := s.beliefs[key]
+	ref := s.believers.Get(key)
+	if ref == 0 {
+		if s.beliefs.Len() >= beliefLimit.Size {
+			s.beliefs, s.believers, s.forgot = store.Slab[[beliefBlock]belief]{}, store.Index{}, at
+			clear(s.pathsGiven)
+		}
+		ref, _ = s.beliefs.New()
+		s.believers.Put(key, ref)
+	}
+	b := &s.beliefs.At(ref)[of.lid%beliefBlock]
+	// To have forgotten is a loss only for a LID that has changed hands.
+	if entry := s.lid(of.lid); b.owner == nil && s.forgot.Seen() && (entry.left != nil || entry.rival != nil) {
+		s.out.Shed(beliefLimit, s.forgot)
+	}
+	return b
+}
+
+func (b *belief) set(owner *port, at pcaps.Mark) {
 	if b.owner != owner {
 		b.owner, b.since = owner, at
 	}
-	b.last = at
-	s.beliefs[key] = b
+	b.last = at.Frame
 }
 
 // told notes that the SA gave a requester a port's present LID.
@@ -97,15 +122,16 @@ func (s *Subnet) told(a *Answer, p *port, lid decode.LID, at pcaps.Mark) {
 	requester := s.Party(a.Requester.Host) // this very record may have named it
 	key := beliefKey{requester.Identity(), lid}
 	// At an ordinary host, the answer to a question about the LID may be the first sign of its new owner.
-	if before := s.beliefs[key]; before.owner != nil && before.owner != p && before.last == a.Asked && before.since != a.Asked {
-		s.reused(requester, lid, before, p, a.Asked, "a question to the SA")
+	b := s.belief(key, at)
+	if b.owner != nil && b.owner != p && b.last == a.Asked.Frame && b.since != a.Asked {
+		s.reused(requester, lid, *b, p, a.Asked, "a question to the SA")
 	}
-	s.setBelief(key, p, at)
+	b.set(p, at)
 	if len(p.History) < 2 {
 		return
 	}
 	s.pathsGiven[beliefKey{requester.Identity(), p.LID}] = at
-	if left := s.lids[p.History[len(p.History)-2].LID].left; left != nil {
+	if left := s.lid(p.History[len(p.History)-2].LID).left; left != nil {
 		for _, form := range []fact.StaleForm{fact.StaleDestination, fact.StalePath} {
 			if use := left.uses[useKey{sender: requester.Host, port: p, form: form}]; use != nil && !use.Asked.Seen() {
 				use.Asked = at

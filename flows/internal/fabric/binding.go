@@ -1,6 +1,7 @@
 package fabric
 
 import (
+	"iter"
 	"math/bits"
 	"slices"
 	"time"
@@ -45,7 +46,7 @@ func (s *Subnet) learn(p *port, e evidence) {
 		if e.Source != flow.FromREQ {
 			s.confirm(p, e.Mark)
 		}
-		if entry := &s.lids[e.LID]; entry.holder != p && e.Source != flow.FromSA {
+		if entry := s.lid(e.LID); entry.holder != p && e.Source != flow.FromSA {
 			entry.hold(p)
 		}
 		return
@@ -96,8 +97,8 @@ func (s *Subnet) widen(p *port, e evidence) bool {
 		base == 0 || p.exact && base != p.LID || e.base && base != e.LID {
 		return false
 	}
-	for _, entry := range s.lids[base : int(base)+1<<lmc] {
-		if entry.holder != nil && entry.holder != p {
+	for i := range decode.LID(1) << lmc {
+		if holder := s.lid(base + i).holder; holder != nil && holder != p {
 			return false
 		}
 	}
@@ -180,18 +181,19 @@ func (s *Subnet) checkAlternation(p *port) {
 	s.out.Post(&shared)
 }
 
-// entries returns the entries of the port's range.
-func (s *Subnet) entries(p *port) []lidEntry {
-	if p.LID == 0 {
-		return nil
+// entries yields the entries of the port's range.
+func (s *Subnet) entries(p *port) iter.Seq[*lidEntry] {
+	return func(yield func(*lidEntry) bool) {
+		for lid := p.LID; lid.IsUnicast() && int(lid-p.LID) < 1<<p.LMC; lid++ {
+			if !yield(s.lid(lid)) {
+				return
+			}
+		}
 	}
-	return s.lids[p.LID:min(int(p.LID)+1<<p.LMC, int(decode.MaxUnicastLID)+1)]
 }
 
 func (s *Subnet) vacate(p *port, left *departure) {
-	entries := s.entries(p)
-	for i := range entries {
-		entry := &entries[i]
+	for entry := range s.entries(p) {
 		if entry.holder == p {
 			entry.holder, entry.rival = entry.rival, nil
 		} else if entry.rival == p {
@@ -207,9 +209,7 @@ func (s *Subnet) vacate(p *port, left *departure) {
 }
 
 func (s *Subnet) occupy(p *port) {
-	entries := s.entries(p)
-	for i := range entries {
-		entry := &entries[i]
+	for entry := range s.entries(p) {
 		// Unless a Set shows when the LID got its holder, the packets just before may have been right.
 		if entry.left != nil && entry.holder == nil && p.bound.Assigned == 0 {
 			s.acquit(entry.left, p.bound.Mark, entry.left.from == p)

@@ -15,7 +15,7 @@ func (s *Subnet) Path(p *fact.Packet, path *decode.Path) *fact.StaleLID {
 	if path.LocalLID == p.LRH.SLID {
 		s.sentBy(p, path.LocalGID.GUID())
 	}
-	if remote := s.port(path.RemoteGID.GUID(), p.Mark); remote != nil && remote.History == nil && s.lids[path.RemoteLID].holder == nil && s.lids[path.RemoteLID].left == nil {
+	if remote := s.port(path.RemoteGID.GUID(), p.Mark); remote != nil && remote.History == nil && s.lid(path.RemoteLID).holder == nil && s.lid(path.RemoteLID).left == nil {
 		s.learn(remote, evidence{Binding: flow.Binding{Mark: p.Mark, LID: path.RemoteLID, Source: flow.FromREQ}})
 		p.Dst.Port = s.portAt(p.Dst.Host).public()
 	}
@@ -62,7 +62,7 @@ func (s *Subnet) Misdirected(p *fact.Packet, req *fact.Flow, refuser decode.GID)
 		use = s.useStale(staleUse{form: fact.StalePath, sender: req.Parties[flow.Requester], lid: lid, port: wanted, old: old, at: req.First, what: "REQ", traffic: fact.ConnectTraffic, named: true})
 	}
 	if use != nil && !use.Refused.Seen() {
-		use.Refused, use.Holder, use.Withdrawn = p.Mark, s.lids[lid].holder.public(), false
+		use.Refused, use.Holder, use.Withdrawn = p.Mark, s.lid(lid).holder.public(), false
 		s.out.Post(use)
 	}
 	return use

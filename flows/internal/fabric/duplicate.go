@@ -36,7 +36,7 @@ func (s *Subnet) checkClash(p *port, known, byGet bool) {
 	if known {
 		return
 	}
-	for _, entry := range s.entries(p) {
+	for entry := range s.entries(p) {
 		other := entry.rival
 		if other == nil || other == p || !other.stated.Seen() || other.gone {
 			continue

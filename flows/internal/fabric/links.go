@@ -124,7 +124,7 @@ func (s *Subnet) connect(a *port, aNumber uint8, b *port, bNumber uint8, at pcap
 }
 
 func (s *Subnet) takeLinkRecord(r *decode.LinkRecord, at pcaps.Mark) {
-	from, to := s.lids[r.FromLID].holder, s.lids[r.ToLID].holder
+	from, to := s.lid(r.FromLID).holder, s.lid(r.ToLID).holder
 	switch {
 	case !r.FromLID.IsUnicast() || !r.ToLID.IsUnicast() || r.FromLID == r.ToLID && r.FromPort == r.ToPort:
 		s.reject("LinkRecord", at, "joins LID %d port %d to LID %d port %d", r.FromLID, r.FromPort, r.ToLID, r.ToPort)
@@ -169,8 +169,8 @@ func (s *Subnet) listLinks() []flow.Link {
 		add(tapped, s.firstExit, s.firstHop, s.firstHopNumber)
 	}
 	for _, from := range slices.SortedFunc(maps.Keys(s.linksByLID), func(a, b lidSocket) int { return cmp.Or(cmp.Compare(a.lid, b.lid), cmp.Compare(a.number, b.number)) }) {
-		if to := s.linksByLID[from]; s.lids[from.lid].left == nil && s.lids[to.lid].left == nil {
-			add(s.lids[from.lid].holder, from.number, s.lids[to.lid].holder, to.number)
+		if to := s.linksByLID[from]; s.lid(from.lid).left == nil && s.lid(to.lid).left == nil {
+			add(s.lid(from.lid).holder, from.number, s.lid(to.lid).holder, to.number)
 		}
 	}
 	slices.SortFunc(links, func(x, y flow.Link) int { return compare(x.A, y.A) })

@@ -100,7 +100,7 @@ func (s *Subnet) takeNotice(n *decode.Notice, at pcaps.Mark) {
 	switch n.Trap {
 	case decode.TrapLinkChange:
 		s.traps++
-		p := s.lids[n.LID].holder
+		p := s.lid(n.LID).holder
 		// The switch at the link's other end may report it after the sweep has found it.
 		if s.trapsAlone[n.LID] == nil && (p == nil || !p.linkedAt.Seen() || at.At-p.linkedAt.At > grace) {
 			trap := &fact.LinkChange{First: at, Burst: s.linkChanges.add(at)}

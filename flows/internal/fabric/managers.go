@@ -51,7 +51,7 @@ func (s *Subnet) manager(guid decode.GUID, lid decode.LID, at pcaps.Mark) *manag
 	if p := s.ports[guid]; lid == 0 && p != nil {
 		lid = p.LID
 	}
-	if holder := s.lids[lid].holder; guid == 0 && holder != nil {
+	if holder := s.lid(lid).holder; guid == 0 && holder != nil {
 		guid = holder.GUID
 	}
 	i := slices.IndexFunc(s.managers, func(m *manager) bool { return guid != 0 && m.GUID == guid })
@@ -75,7 +75,7 @@ func (s *Subnet) manager(guid decode.GUID, lid decode.LID, at pcaps.Mark) *manag
 
 // refresh gives a manager what has since been learnt of its port.
 func (s *Subnet) refresh(m *manager) {
-	if entry := &s.lids[m.LID]; m.GUID == 0 && entry.holder != nil && entry.left == nil && s.mayBe(m, entry.holder) {
+	if entry := s.lid(m.LID); m.GUID == 0 && entry.holder != nil && entry.left == nil && s.mayBe(m, entry.holder) {
 		m.GUID = entry.holder.GUID
 	}
 	if p := s.ports[m.GUID]; p != nil {

@@ -85,7 +85,7 @@ func (s *Subnet) misaddressed(p *fact.Packet, named *port, lid decode.LID, how n
 	if use == nil {
 		use = &fact.StaleLID{
 			Move: flow.Move{Port: &named.Port, Old: flow.Binding{LID: lid}, New: named.bound}, Sender: p.Src, LID: lid,
-			Holder: s.lids[lid].holder.public(), What: packetName(p), Doubtful: true, Latest: &named.lastStaleUse,
+			Holder: s.lid(lid).holder.public(), What: packetName(p), Doubtful: true, Latest: &named.lastStaleUse,
 		}
 		if !s.openUse(&named.misaddressed, key, use, p.Mark) {
 			return nil
@@ -106,7 +106,7 @@ func (s *Subnet) misaddressed(p *fact.Packet, named *port, lid decode.LID, how n
 
 // mayBeGateway reports whether what is heard at a LID may have the queue pair that IP packets go to.
 func (s *Subnet) mayBeGateway(lid decode.LID, qpn decode.QPN) bool {
-	qpns := s.lids[lid].ipoibQPNs
+	qpns := s.lid(lid).ipoibQPNs
 	return s.hosts.At(hosts.ID(lid)).Heard.Seen() && (qpns[0] == 0 || qpns[1] != 0 || qpns[0] == qpn)
 }
 
@@ -120,7 +120,7 @@ func (e *lidEntry) sendsIPoIB(qpn decode.QPN) {
 // mayShareRange reports whether an LMC that is not known could give a port that LID too.
 func (s *Subnet) mayShareRange(p *port, lid decode.LID) bool {
 	lmc := bits.Len16(uint16(p.LID ^ lid))
-	holder := s.lids[lid].holder
+	holder := s.lid(lid).holder
 	return !p.lmcKnown && p.Type != decode.NodeSwitch && lmc <= s.lmc.largest() && p.LID>>lmc != 0 && (holder == nil || !holder.exact)
 }
 

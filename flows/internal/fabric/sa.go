@@ -37,7 +37,12 @@ func (s *Subnet) SA(p *fact.Packet) {
 		}
 	case !method.IsResponse():
 		s.takeQuestion(p, data)
-	case method == decode.MethodGetResp && p.MAD.Status == 0 && !p.Cut:
+	case method != decode.MethodGetResp || p.MAD.Status != 0 || p.Cut:
+	case p.MAD.Attribute == decode.AttrPathRecord && s.path.DecodeFromBytes(data, gopacket.NilDecodeFeedback) == nil:
+		// A job's start is millions of these, and Records allocates.
+		s.answers++
+		s.takePathRecord(&Answer{p.Src, p.Dst, p.MAD.Attribute, p.Request.Mark, 1, nil}, &s.path, p.Mark)
+	default:
 		mark := p.Mark
 		s.Records(Answer{p.Src, p.Dst, p.MAD.Attribute, p.Request.Mark, 1, func(yield func(pcaps.Mark, []byte) bool) { yield(mark, data) }})
 	}
@@ -164,7 +169,7 @@ func (s *Subnet) takeRecord(a *Answer, p *port, e evidence) {
 	}
 	fresh := func(q *port) bool { return q != nil && q.stated.Seen() && e.At-q.stated.At <= grace }
 	old, had := p.had(e.LID)
-	holder := s.lids[e.LID].holder
+	holder := s.lid(e.LID).holder
 	switch {
 	case p.bound.Holds(e.LID):
 	case had && a.Asked.Frame < max(p.bound.Frame, p.shown.Frame):
@@ -183,7 +188,7 @@ func (s *Subnet) takeRecord(a *Answer, p *port, e evidence) {
 	}
 	e.second, p.listedIn = p.listedIn == s.answers, s.answers
 	s.learn(p, e)
-	if a.Count <= fewRecords || s.lids[e.LID].left != nil {
+	if a.Count <= fewRecords || s.lid(e.LID).left != nil {
 		s.told(a, p, e.LID, e.Mark)
 	}
 }
@@ -196,7 +201,7 @@ func (s *Subnet) stillThere(p *port, now pcaps.Mark) bool {
 
 func (s *Subnet) takePortInfoRecord(r *decode.PortInfoRecord, at pcaps.Mark) {
 	s.lmc.hint(r.Info.LMC)
-	p := s.lids[r.LID].holder
+	p := s.lid(r.LID).holder
 	if p == nil || p.Type == 0 && r.Info.LID == 0 {
 		return
 	}

@@ -55,7 +55,7 @@ func (s *Subnet) takeSMLID(p *fact.Packet, reporter *port, lid decode.LID, set b
 	}
 	if lid == s.smLID || !news {
 		if m := s.master; lid == s.smLID && set && m != nil && m.reigning() {
-			if m.seen = p.Mark; s.setBy.route == hosts.LocalOrigin && (s.lids[lid].holder == nil || s.lids[lid].holder == s.self) {
+			if m.seen = p.Mark; s.setBy.route == hosts.LocalOrigin && (s.lid(lid).holder == nil || s.lid(lid).holder == s.self) {
 				m.localSets++
 			}
 		}
@@ -83,7 +83,7 @@ func (s *Subnet) takeSMLID(p *fact.Packet, reporter *port, lid decode.LID, set b
 // renumbered reports whether a new SM LID is that of the same master.
 func (s *Subnet) renumbered(lid decode.LID, before setter, set bool) bool {
 	s.refresh(s.master)
-	was, is := s.ports[s.master.GUID], s.lids[lid].holder
+	was, is := s.ports[s.master.GUID], s.lid(lid).holder
 	switch {
 	case was != nil && was == is:
 		return true
@@ -167,7 +167,7 @@ func (s *Subnet) tapped() *port {
 	if s.self != nil {
 		return s.self
 	}
-	if p := s.lids[s.smLID].holder; p != nil && s.setBy.route == hosts.LocalOrigin && p.Type != decode.NodeSwitch && !p.stated.Seen() {
+	if p := s.lid(s.smLID).holder; p != nil && s.setBy.route == hosts.LocalOrigin && p.Type != decode.NodeSwitch && !p.stated.Seen() {
 		return p
 	}
 	return nil

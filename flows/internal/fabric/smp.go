@@ -49,9 +49,8 @@ func (r *routing) knownRoute(id hosts.ID) *route {
 
 // attribute decodes the attribute of an SMP, and reports whether it is whole.
 func attribute(p *fact.Packet, into gopacket.DecodingLayer) bool {
-	var header decode.SMP
-	return header.DecodeFromBytes(p.MAD.LayerPayload(), gopacket.NilDecodeFeedback) == nil &&
-		into.DecodeFromBytes(header.LayerPayload(), gopacket.NilDecodeFeedback) == nil
+	const start, end = 64, 128
+	return len(p.Payload) >= start && into.DecodeFromBytes(p.Payload[start:min(len(p.Payload), end)], gopacket.NilDecodeFeedback) == nil
 }
 
 // SMP takes a subnet management packet.
@@ -79,7 +78,7 @@ func (s *Subnet) SMP(p *fact.Packet) {
 	case decode.AttrPortInfo:
 		if answer && attribute(p, &s.portInfo) {
 			s.takePortInfo(p)
-		} else if p.MAD.Method == decode.MethodSet && attribute(p, &s.portInfo) {
+		} else if p.MAD.Method == decode.MethodSet {
 			s.takeWish(p)
 		}
 	case decode.AttrSMInfo:
@@ -131,7 +130,7 @@ func (s *Subnet) answerer(p *fact.Packet) (*port, pcaps.FrameNumber) {
 		if target := p.Request.Target; target != nil {
 			return s.ports[target.GUID], 0
 		}
-		return s.lids[p.LRH.SLID].holder, 0
+		return s.lid(p.LRH.SLID).holder, 0
 	}
 	r := s.knownRoute(p.Src.Host)
 	if r == nil || r.traps != s.traps {
@@ -154,8 +153,8 @@ func portNumber(p *port, header *decode.MAD) (number uint8, own bool) {
 }
 
 func (s *Subnet) takeWish(p *fact.Packet) {
-	if port := s.portAt(p.Dst.Host); port != nil && s.portInfo.LID != 0 {
-		if _, own := portNumber(port, &p.MAD); own {
+	if port := s.portAt(p.Dst.Host); port != nil {
+		if _, own := portNumber(port, &p.MAD); own && attribute(p, &s.portInfo) && s.portInfo.LID != 0 {
 			port.reregistration.takeSet(&s.portInfo, p.Mark)
 			if port.wished = s.portInfo.LID; port.wished != port.LID {
 				s.lastSet = p.Mark

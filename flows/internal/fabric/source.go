@@ -40,7 +40,7 @@ func (s *Subnet) takeSource(p *fact.Packet, ip *decode.IPoIBInfo) {
 
 // sentBy takes a packet that names its sender, and returns that port.
 func (s *Subnet) sentBy(p *fact.Packet, guid decode.GUID) *port {
-	sender := s.lids[p.LRH.SLID].holder
+	sender := s.lid(p.LRH.SLID).holder
 	if sender != nil && sender.GUID == guid && sender.shown.Seen() {
 		s.confirm(sender, p.Mark)
 		return sender
@@ -54,14 +54,14 @@ func (s *Subnet) sentBy(p *fact.Packet, guid decode.GUID) *port {
 
 // heardAt takes the SLID of a packet that does not name its sender. Just after a move, that is the port that left.
 func (s *Subnet) heardAt(lid decode.LID, at pcaps.Mark) {
-	if left := s.lids[lid].left; left != nil && at.At-left.new.At > grace {
+	if left := s.lid(lid).left; left != nil && at.At-left.new.At > grace {
 		s.claim(lid, at)
 	}
 }
 
 // claim takes a sign that some port has a LID. It is not needed where the port is known.
 func (s *Subnet) claim(lid decode.LID, at pcaps.Mark) {
-	entry := &s.lids[lid]
+	entry := s.lid(lid)
 	if left := entry.left; left != nil && entry.holder == nil && !left.claimed {
 		left.claimed = true
 		s.acquit(left, at, true)

@@ -46,13 +46,13 @@ func (s *Subnet) Packet(p *fact.Packet) {
 	}
 	s.takeSource(p, &ip)
 	if ip.DestinationIP.IsValid() && p.BTH.Opcode == decode.OpUDSend {
-		s.lids[p.LRH.SLID].sendsIPoIB(p.DETH.SourceQP)
+		s.lid(p.LRH.SLID).sendsIPoIB(p.DETH.SourceQP)
 	}
 	if p.Content == decode.ContentMAD && p.MAD.Class == decode.ClassSA {
 		s.checkSMLID(p)
 	}
 	lid := p.LRH.DLID
-	entry := &s.lids[lid]
+	entry := s.lid(lid)
 	var named *port
 	var how naming
 	if lid.IsUnicast() && (p.Global || ip.DestinationIP.IsValid()) {
@@ -130,7 +130,7 @@ func (s *Subnet) closeUses(uses staleUses) {
 
 // useStale records one use of an old LID.
 func (s *Subnet) useStale(u staleUse) *fact.StaleLID {
-	entry := &s.lids[u.lid]
+	entry := s.lid(u.lid)
 	left := entry.left
 	if left == nil {
 		return nil

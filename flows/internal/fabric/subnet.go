@@ -15,6 +15,7 @@ import (
 	"github.com/madcap/madcap/flows/internal/clock"
 	"github.com/madcap/madcap/flows/internal/fact"
 	"github.com/madcap/madcap/flows/internal/hosts"
+	"github.com/madcap/madcap/flows/internal/store"
 	"github.com/madcap/madcap/internal/text"
 	"github.com/madcap/madcap/pcaps"
 )
@@ -92,7 +93,7 @@ type Subnet struct {
 	names  map[decode.GUID]string
 
 	ports     map[decode.GUID]*port
-	lids      []lidEntry
+	lids      store.Table[lidEntry]
 	claimants map[netip.Addr]claimant
 	managers  []*manager
 	history   int
@@ -107,6 +108,7 @@ type Subnet struct {
 	badRecords  uint64
 	staleUses   int
 	answers     uint64
+	path        decode.PathRecord
 
 	routing
 	expectations
@@ -118,15 +120,17 @@ type Subnet struct {
 // New returns an empty subnet. The names, by node or port GUID, override those on the wire.
 func New(table *hosts.Table, timers *clock.Timers, out *fact.Outbox, names map[decode.GUID]string) *Subnet {
 	s := &Subnet{
-		hosts: table, out: out, timers: timers, names: names, ports: map[decode.GUID]*port{}, lids: make([]lidEntry, 1<<16),
+		hosts: table, out: out, timers: timers, names: names, ports: map[decode.GUID]*port{}, lids: store.NewTable[lidEntry](1 << 16),
 		lmc: hostLMC{stated: -1, bound: maxLMC},
 	}
-	s.beliefs, s.pathsGiven = map[beliefKey]belief{}, map[beliefKey]pcaps.Mark{}
+	s.pathsGiven = map[beliefKey]pcaps.Mark{}
 	s.trapsAlone, s.linksByLID = map[decode.LID]*fact.LinkChange{}, map[lidSocket]lidSocket{}
 	s.routedSets, s.claimants = map[decode.LID]routedSet{}, map[netip.Addr]claimant{}
 	s.clashes = clock.NewLane(timers, settling, s.settle)
 	return s
 }
+
+func (s *Subnet) lid(lid decode.LID) *lidEntry { return s.lids.At(uint32(lid)) }
 
 // port returns the port with a GUID, which it adds if need be. It returns nil at the limit.
 func (s *Subnet) port(guid decode.GUID, at pcaps.Mark) *port {
@@ -200,11 +204,11 @@ func (s *Subnet) Party(id hosts.ID) fact.Party {
 }
 
 // Holder returns the port that has a LID now, or nil.
-func (s *Subnet) Holder(lid decode.LID) *flow.Port { return s.lids[lid].holder.public() }
+func (s *Subnet) Holder(lid decode.LID) *flow.Port { return s.lid(lid).holder.public() }
 
 // Departure returns the latest move away from a LID. Its Port is nil if there was none.
 func (s *Subnet) Departure(lid decode.LID) flow.Move {
-	left := s.lids[lid].left
+	left := s.lid(lid).left
 	if left == nil {
 		return flow.Move{}
 	}
@@ -213,7 +217,7 @@ func (s *Subnet) Departure(lid decode.LID) flow.Move {
 
 func (s *Subnet) portAt(id hosts.ID) *port {
 	if id < hosts.LocalOrigin {
-		return s.lids[id].holder
+		return s.lid(id.LID()).holder
 	}
 	if r := s.knownRoute(id); r != nil && r.traps == s.traps {
 		return r.port
@@ -262,8 +266,8 @@ func (s *Subnet) Name(party fact.Party, e *flow.Endpoint) {
 	p := party.Port
 	switch r := s.knownRoute(party.Host); {
 	case p != nil:
-	case party.Host < hosts.LocalOrigin && s.lids[party.Host].left == nil:
-		p = s.lids[party.Host].holder.public()
+	case party.Host < hosts.LocalOrigin && s.lid(party.Host.LID()).left == nil:
+		p = s.lid(party.Host.LID()).holder.public()
 	case party.Host == hosts.LocalOrigin:
 		p = s.tapped().public()
 	case r != nil:

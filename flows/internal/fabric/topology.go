@@ -43,7 +43,7 @@ func (t *Topology) Ports() []*flow.Port {
 func (t *Topology) Port(guid decode.GUID) *flow.Port { return t.s.ports[guid].public() }
 
 // Holder returns the port that has a LID now, or nil.
-func (t *Topology) Holder(lid decode.LID) *flow.Port { return t.s.lids[lid].holder.public() }
+func (t *Topology) Holder(lid decode.LID) *flow.Port { return t.s.lid(lid).holder.public() }
 
 // Reached returns the port that a LID or a directed route was last seen to lead to, or nil.
 func (t *Topology) Reached(id hosts.ID) *flow.Port {
@@ -145,7 +145,7 @@ func (t *Topology) Here() (here fact.Socket, lid decode.LID) {
 	if tapped := s.tapped(); tapped != nil {
 		return here, tapped.LID
 	}
-	if s.setBy.route == hosts.LocalOrigin && s.lids[s.smLID].holder == nil {
+	if s.setBy.route == hosts.LocalOrigin && s.lid(s.smLID).holder == nil {
 		lid = s.smLID
 	}
 	return here, lid

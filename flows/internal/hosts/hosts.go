@@ -63,7 +63,7 @@ type address struct {
 
 // Table holds the hosts.
 type Table struct {
-	hosts              []Host
+	hosts              store.Table[Host]
 	addresses          []address // from firstAssigned on
 	gids, routes, lids store.Index
 	// vantage is the point that showed the first directed route.
@@ -76,10 +76,10 @@ type Table struct {
 }
 
 // NewTable returns a table that holds every LID.
-func NewTable() *Table { return &Table{hosts: make([]Host, firstAssigned, firstAssigned+1<<12)} }
+func NewTable() *Table { return &Table{hosts: store.NewTable[Host](int(firstAssigned) + Max)} }
 
-// At returns a host. The pointer is good until the next Identify.
-func (t *Table) At(id ID) *Host { return &t.hosts[id] }
+// At returns a host.
+func (t *Table) At(id ID) *Host { return t.hosts.At(uint32(id)) }
 
 // Identify returns the two ends of an RDMA packet, given its route if it has one. It fails once the table is full.
 func (t *Table) Identify(p *decode.Packet, route *Route, origin *pcaps.Origin) (src, dst ID, ok bool) {
@@ -124,8 +124,8 @@ func (t *Table) add(index *store.Index, key store.Key, a address) ID {
 	if len(t.addresses) == Max {
 		return 0
 	}
-	id := ID(len(t.hosts))
-	t.hosts, t.addresses = append(t.hosts, Host{}), append(t.addresses, a)
+	id := firstAssigned + ID(len(t.addresses))
+	t.addresses = append(t.addresses, a)
 	index.Put(key, store.Ref(id))
 	return id
 }

@@ -36,18 +36,22 @@ func (r *Route) Outbound() bool { return r.HopPointer <= 1 && r.Via == 0 && !r.A
 
 // Read takes the route of a directed-route SMP.
 func (r *Route) Read(p *decode.Packet) {
-	var smp decode.DirectedSMP
-	_ = smp.DecodeFromBytes(p.MAD.LayerPayload(), gopacket.NilDecodeFeedback) // a cut path is just shorter
 	r.Hops, r.HopPointer, r.Via = p.MAD.HopCount(), p.MAD.HopPointer(), 0
-	r.Cut = p.Cut && len(smp.ReturnPath) <= int(r.Hops)
-	if hops := r.Hops; hops <= 8 && len(smp.ReturnPath) > 8 {
-		unused := 64 - 8*hops
-		r.path, r.ReturnPath = binary.BigEndian.Uint64(smp.InitialPath[1:])>>unused, binary.BigEndian.Uint64(smp.ReturnPath[1:])>>unused
-		r.before, r.Exit = r.path>>8, uint8(r.path)
+	var source decode.LID
+	if r.Hops <= 8 && len(p.Payload) >= decode.MADLen {
+		// Nearly every packet of a sweep comes this way, so it does without the layer.
+		const drSLID, initialPath, returnPath = 32, 128, 192
+		mad, unused := (*[decode.MADLen]byte)(p.Payload), 64-8*r.Hops
+		r.path, r.ReturnPath = binary.BigEndian.Uint64(mad[initialPath+1:])>>unused, binary.BigEndian.Uint64(mad[returnPath+1:])>>unused
+		r.before, r.Exit, r.Cut = r.path>>8, uint8(r.path), false
+		source = decode.LID(binary.BigEndian.Uint16(mad[drSLID:]))
 	} else {
+		var smp decode.DirectedSMP
+		_ = smp.DecodeFromBytes(p.MAD.LayerPayload(), gopacket.NilDecodeFeedback) // a cut path is just shorter
+		r.Cut, source = p.Cut && len(smp.ReturnPath) <= int(r.Hops), smp.DrSLID
 		r.walk(&smp)
 	}
-	if smp.DrSLID.IsUnicast() {
+	if source.IsUnicast() {
 		r.Via = p.LRH.DLID
 		if p.MAD.Returning {
 			r.Via = p.LRH.SLID

@@ -7,6 +7,7 @@ import (
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/flows/internal/fact"
+	"github.com/madcap/madcap/flows/internal/hosts"
 	"github.com/madcap/madcap/flows/internal/store"
 	"github.com/madcap/madcap/pcaps"
 )
@@ -15,9 +16,11 @@ import (
 type exchange struct {
 	key                  store.Key
 	first, answer, last  pcaps.Mark
-	start                int64 // nanoseconds since 1970
-	parties              [2]fact.Party
+	start                int64         // nanoseconds since 1970
+	ports                [2]*flow.Port // the key has their addresses
 	more                 *details
+	second               *second
+	query                store.Ref
 	modifier, content    uint32
 	attribute            decode.Attribute
 	status               decode.Status
@@ -33,12 +36,8 @@ type details struct {
 	fact.Oddities
 	retries flow.Retries
 	subject string
-	second  *second
-	// question is set for a request to the SA, and superseded says that it was asked again under another TID.
-	question   store.Key
+	// superseded says that it was asked again under another TID.
 	superseded bool
-	// path is the start of a PathRecord that was asked for, up to its P_Key.
-	path [52]byte
 }
 
 var outcomes = [...]flow.Outcome{flow.Pending, flow.Answered, flow.ErrorStatus, flow.Unanswered}
@@ -61,10 +60,18 @@ func (d *details) retryCount() int {
 
 func (e *exchange) id() flow.ID { return flow.ID{Kind: flow.MAD, Frame: e.first.Frame} }
 
+func (e *exchange) party(side flow.Side) fact.Party {
+	pair := e.key.B >> 8
+	if side == flow.Requester {
+		pair >>= hosts.Bits
+	}
+	return fact.Party{Host: hosts.ID(pair % (1 << hosts.Bits)), Port: e.ports[side]}
+}
+
 // explain tells a packet which request it follows.
 func (e *exchange) explain(p *fact.Packet) {
 	if e.requested {
-		p.Request.Mark, p.Request.Method, p.Request.Target = e.first, e.method, e.parties[flow.Responder].Port
+		p.Request.Mark, p.Request.Method, p.Request.Target = e.first, e.method, e.ports[flow.Responder]
 	}
 }
 
@@ -123,7 +130,7 @@ func (t *Tracker) viewOf(e *exchange) *fact.Flow {
 		t.viewBody.Request = e.first
 	}
 	v := &t.view
-	*v = fact.Flow{Parties: e.parties, Ordinary: e.ordinary() && e.answer.Seen()}
+	*v = fact.Flow{Parties: [2]fact.Party{e.party(flow.Requester), e.party(flow.Responder)}, Ordinary: e.ordinary() && e.answer.Seen()}
 	v.ID, v.Outcome, v.Transport, v.Exchange = e.id(), e.outcome(), e.transport, &t.viewBody
 	v.Start, v.First, v.Last = time.Unix(0, e.start).UTC(), e.first, e.last
 	if d := e.more; d != nil {

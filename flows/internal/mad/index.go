@@ -6,9 +6,6 @@ import (
 	"github.com/madcap/madcap/flows/internal/store"
 )
 
-// frontLen is more exchanges than a sweep of a large subnet keeps open.
-const frontLen = 1 << 17
-
 // index finds exchanges by key. An agent counts its TIDs up, so its exchanges lie side by side in
 // front and cost no cache miss each. Only those whose place there is taken go into rest.
 type index struct {
@@ -22,7 +19,7 @@ func key(requester, responder hosts.ID, mad *decode.MAD) store.Key {
 
 func (x *index) place(key store.Key) *store.Ref {
 	agent := key.A>>32 ^ key.B>>(hosts.Bits+8)<<32
-	return &x.front[(agent*0x9e3779b97f4a7c15>>40+key.A)%frontLen]
+	return &x.front[(agent*0x9e3779b97f4a7c15>>40+key.A)&uint64(len(x.front)-1)]
 }
 
 func (t *Tracker) lookUp(key store.Key) store.Ref {
@@ -34,10 +31,24 @@ func (t *Tracker) lookUp(key store.Key) store.Ref {
 
 // enter makes an exchange the one that its key finds.
 func (t *Tracker) enter(key store.Key, ref store.Ref) {
+	if 2*t.exchanges.Len() > len(t.index.front) {
+		t.growFront()
+	}
 	if place := t.index.place(key); *place == 0 || t.exchanges.At(*place).key == key {
 		*place = ref
 	} else {
 		t.index.rest.Put(key, ref)
+	}
+}
+
+// growFront cannot make two exchanges collide, as each keeps the low bits of its place.
+func (t *Tracker) growFront() {
+	old := t.index.front
+	t.index.front = make([]store.Ref, 4*len(old))
+	for _, ref := range old {
+		if ref != 0 {
+			*t.index.place(t.exchanges.At(ref).key) = ref
+		}
 	}
 }
 

@@ -24,19 +24,18 @@ func question(p *fact.Packet) store.Key {
 }
 
 // followEarlierTry takes a new request to the SA. If an equal one is unanswered, this one takes its wait over.
-func (t *Tracker) followEarlierTry(e *exchange, p *fact.Packet) {
-	d := e.details()
-	d.question = question(p)
-	ref := t.unanswered.Put(d.question, t.lookUp(e.key))
+func (t *Tracker) followEarlierTry(e *exchange, question store.Key, p *fact.Packet) {
+	ref := t.unanswered.Put(question, t.lookUp(e.key))
 	// Where the capture is known to lack the SA's answers, equal requests may just be a poll.
 	if ref == 0 || p.Cut || t.hosts.At(p.Dst.Host).Unseen {
 		return
 	}
 	earlier := t.exchanges.At(ref)
-	if pause := p.At - earlier.first.At; earlier.more.retries.Count > 0 || earlier.last != earlier.first || pause < soonestNewTry || pause > latestNewTry {
+	if pause := p.At - earlier.first.At; earlier.more.retryCount() > 0 || earlier.last != earlier.first || pause < soonestNewTry || pause > latestNewTry {
 		return
 	}
-	d.Wait, d.NewTIDs = earlier.more.Wait, true
+	d := e.details()
+	d.Wait, d.NewTIDs = earlier.details().Wait, true
 	t.wait(d, cmp.Or(d.Wait.First, earlier.first), p)
 	earlier.more.Wait, earlier.more.superseded = fact.Wait{}, true
 	t.report(earlier, true)

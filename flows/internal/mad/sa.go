@@ -118,14 +118,14 @@ func (t *Tracker) askedSA(e *exchange, p *fact.Packet) {
 	if afterSet {
 		a.startup.Set = t.portSet
 	}
-	if d := e.details(); d.Startup == nil {
-		d.Startup = a.startup
+	if a.startup != nil && e.details().Startup == nil {
+		e.more.Startup = a.startup
 	}
 }
 
 // answeredBy takes the first answer to a request to the SA, or for SMInfo.
 func (t *Tracker) answeredBy(e *exchange, p *fact.Packet) {
-	a := t.agentAt(e.parties[flow.Responder])
+	a := t.agentAt(e.party(flow.Responder))
 	switch attribute := coreAttribute(e.attribute); {
 	case a == nil:
 	case p.MAD.Status != decode.StatusUnsupportedAttribute:
@@ -169,7 +169,7 @@ func (t *Tracker) unserved(a *agent, attribute attributeSet, e *exchange, p *fac
 			a.Absences[n-1].Final = true
 			t.out.Post(a.Absences[n-1])
 		}
-		a.absence = &fact.Absence{At: e.parties[flow.Responder], Before: a.served, WasMaster: a.wasMaster, Requesters: map[hosts.ID]bool{}}
+		a.absence = &fact.Absence{At: e.party(flow.Responder), Before: a.served, WasMaster: a.wasMaster, Requesters: map[hosts.ID]bool{}}
 		a.absence.First = p.Mark
 		a.Absences = keepLatest(a.Absences, a.absence)
 	}
@@ -203,7 +203,7 @@ func (t *Tracker) checkStall(a *agent, e *exchange, p *fact.Packet) {
 		return
 	}
 	if !known {
-		a.Stalls = keepLatest(a.Stalls, &fact.SAStall{At: e.parties[flow.Responder], From: a.slept, Woke: a.woke})
+		a.Stalls = keepLatest(a.Stalls, &fact.SAStall{At: e.party(flow.Responder), From: a.slept, Woke: a.woke})
 	}
 	stall := a.Stalls[len(a.Stalls)-1]
 	fact.AddRetry(&stall.Late, p.Mark)

@@ -18,12 +18,7 @@ const maxGroups = 1 << 14
 // describe notes what a request to the SA, or a trap, is about.
 func (t *Tracker) describe(e *exchange, p *fact.Packet) {
 	if p.MAD.Class == decode.ClassSA && p.MAD.Method != decode.MethodReport {
-		e.details().second = t.load.requested(p)
-		t.askedSA(e, p)
-		t.followEarlierTry(e, p)
-		if p.MAD.Attribute == decode.AttrPathRecord && !p.Cut {
-			copy(e.more.path[:], p.Payload[min(len(p.Payload), decode.ClassSA.DataOffset()):])
-		}
+		t.openQuery(e, p)
 	}
 	if p.Cut || p.MAD.Attribute > decode.AttrInformInfo && p.MAD.Attribute != decode.AttrMCMemberRecord {
 		return
@@ -57,16 +52,12 @@ var membershipVerbs = map[decode.Method]string{decode.MethodSet: "join ", decode
 func (t *Tracker) answered(e *exchange, p *fact.Packet) {
 	d := e.more
 	if d.retries.Count > 0 && p.MAD.Class != decode.ClassSA {
-		responder := e.parties[flow.Responder].Identity()
+		responder := e.party(flow.Responder).Identity()
 		t.retried[responder] = [2]pcaps.Mark{p.Mark, t.retried[responder][0]}
 	}
 	// An answer long after the last try finds nobody waiting for it.
 	if w := &d.Wait; !w.GaveUp && (d.NewTIDs || !w.Failed() || p.At-w.Last.At <= 2*w.Pause()+queued) {
 		d.Wait = fact.Wait{}
-	}
-	t.unanswered.Delete(d.question, t.lookUp(e.key))
-	if d.second != nil {
-		d.second.answered(p.At - e.first.At)
 	}
 	if d.Join == nil || e.status != 0 || e.method != decode.MethodSet || len(t.groups) >= maxGroups {
 		return
@@ -110,9 +101,9 @@ func pathEnd(gid decode.GID, lid decode.LID) string {
 // refused takes an answer with an error status.
 func (t *Tracker) refused(e *exchange, p *fact.Packet) {
 	d := e.details()
-	if d.path != [len(d.path)]byte{} {
+	if e.query != 0 && t.queries.At(e.query).path != (query{}).path {
 		d.Path = new(decode.PathRecord)
-		_ = d.Path.DecodeFromBytes(d.path[:], gopacket.NilDecodeFeedback) // the rest of the record is not needed
+		_ = d.Path.DecodeFromBytes(t.queries.At(e.query).path[:], gopacket.NilDecodeFeedback) // the rest of the record is not needed
 		d.subject = "from " + pathEnd(d.Path.SGID, d.Path.SLID) + " to " + pathEnd(d.Path.DGID, d.Path.DLID)
 	}
 	kind := refusalKind{p.Dst.Host, p.MAD.Class, e.method, e.attribute, e.status, d.subject}

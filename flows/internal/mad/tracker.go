@@ -33,6 +33,7 @@ type Tracker struct {
 
 	exchanges store.Slab[exchange]
 	index     index
+	queries   store.Slab[query]
 	expiry    *clock.Lane[store.Ref]
 	load      loads
 	groups    map[decode.GID]*decode.MCMemberRecord
@@ -59,7 +60,7 @@ func New(table *hosts.Table, timers *clock.Timers, out *fact.Outbox, subnet fact
 	t.wantsOrdinary = out.WantsOrdinary(flow.MAD)
 	t.agents, t.refusals = map[hosts.ID]*agent{}, map[refusalKind]bool{}
 	t.retried = map[fact.Party][2]pcaps.Mark{}
-	t.index.front = make([]store.Ref, frontLen)
+	t.index.front = make([]store.Ref, 1<<8)
 	t.load = newLoads(timers, out)
 	return t
 }
@@ -82,7 +83,7 @@ func (t *Tracker) open(p *fact.Packet, key store.Key, requester, responder fact.
 	}
 	ref, e := t.exchanges.New()
 	e.key, e.first, e.start, e.transport = key, p.Mark, p.Time.UnixNano(), p.Transport
-	e.parties[flow.Requester], e.parties[flow.Responder] = requester, responder
+	e.ports[flow.Requester], e.ports[flow.Responder] = requester.Port, responder.Port
 	e.method, e.attribute, e.modifier = p.MAD.Method, p.MAD.Attribute, p.MAD.Modifier
 	t.enter(key, ref)
 	t.expiry.Start(ref)
@@ -174,8 +175,8 @@ func fingerprint(p *fact.Packet) uint32 {
 
 func (t *Tracker) retry(e *exchange, p *fact.Packet) {
 	d := e.details()
-	if d.retries.Count == 0 && d.second != nil {
-		d.second.retried(p.Frame)
+	if d.retries.Count == 0 && e.second != nil {
+		e.second.retried(p.Frame)
 	}
 	d.retries.First = e.first
 	fact.AddRetry(&d.retries, p.Mark)
@@ -217,6 +218,12 @@ func (t *Tracker) answer(p *fact.Packet, segment bool) {
 		}
 		if e.status != 0 {
 			t.refused(e, p)
+		}
+		if e.query != 0 {
+			t.closeQuery(e, t.lookUp(key))
+		}
+		if e.second != nil {
+			e.second.answered(p.At - e.first.At)
 		}
 		if p.MAD.Class == decode.ClassSA && p.MAD.Method != decode.MethodReportResp || e.attribute == decode.AttrSMInfo && p.MAD.Class.IsSMP() {
 			t.answeredBy(e, p)
@@ -269,7 +276,7 @@ func (t *Tracker) end(ref store.Ref) {
 	e := t.exchanges.At(ref)
 	if !e.answer.Seen() && e.more.retryCount() == 0 && (e.more == nil || !e.more.superseded && !e.more.Wait.Failed()) {
 		t.out.Missing(fact.Missing{
-			Mark: e.first, From: e.parties[flow.Responder].Host, To: e.parties[flow.Requester].Host, Hint: true,
+			Mark: e.first, From: e.party(flow.Responder).Host, To: e.party(flow.Requester).Host, Hint: true,
 			What: "an answer to this request, which was not repeated", Flow: e.id(),
 		})
 	}
@@ -283,8 +290,8 @@ func (t *Tracker) end(ref store.Ref) {
 		t.out.OrdinaryAnswers++
 	}
 	t.out.Forget(e.id())
-	if e.more != nil && !e.answer.Seen() {
-		t.unanswered.Delete(e.more.question, ref)
+	if e.query != 0 {
+		t.closeQuery(e, ref)
 	}
 	t.index.remove(e.key, ref)
 	t.exchanges.Free(ref)

@@ -1,7 +1,6 @@
 package rc
 
 import (
-	"slices"
 	"time"
 
 	"github.com/madcap/madcap/decode"
@@ -11,7 +10,7 @@ import (
 	"github.com/madcap/madcap/pcaps"
 )
 
-var pathLimit = fact.Limit{Size: 1 << 16, Of: "pairs of hosts with data", Cost: "packet loss and the path MTU were not judged between further ones"}
+var pathLimit = fact.Limit{Size: 1 << 18, Of: "pairs of hosts with data", Cost: "packet loss and the path MTU were not judged between further ones"}
 
 // sizeLimits are the largest payloads of the size classes above the small packets. A last class holds the rest.
 var sizeLimits = [...]int{512 + 32, 1024 + 32, fact.StandardPayload, 2048 + 32}
@@ -101,7 +100,10 @@ func (ps *paths) Paths() (list []*fact.Path) {
 }
 
 func sizeClass(payload int) int {
-	class, _ := slices.BinarySearch(sizeLimits[:], payload)
+	class := 0
+	for class < len(sizeLimits) && payload > sizeLimits[class] {
+		class++
+	}
 	return class
 }
 

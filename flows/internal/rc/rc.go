@@ -79,7 +79,7 @@ type Tracker struct {
 	timers    *clock.Timers
 	limit     fact.Limit
 	receivers store.Slab[receiver]
-	index     store.Index
+	index     store.Finder
 	expiry    *clock.Lane[store.Ref]
 	// suspects lists, by requester and responder, the ownerless queue pairs with a repeated request.
 	suspects map[uint64][]store.Ref
@@ -94,6 +94,7 @@ func New(table *hosts.Table, timers *clock.Timers, out *fact.Outbox, maxOpen int
 		hosts: table, out: out, timers: timers, suspects: map[uint64][]store.Ref{},
 		limit: fact.Limit{Size: maxOpen, Of: "data queue pairs", Cost: "the oldest were forgotten, so their repeated requests may be missed"},
 	}
+	t.index.Has = func(ref store.Ref, key store.Key) bool { return key == t.receivers.At(ref).qp.key() }
 	t.expiry = clock.NewLane(timers, keepIdle, func(ref store.Ref) {
 		if timers.Now()-t.receivers.At(ref).request.At < keepIdle {
 			t.expiry.Start(ref)

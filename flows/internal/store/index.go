@@ -24,6 +24,43 @@ type slot struct {
 	entry uint32 // 0 if the slot is free
 }
 
+type slots []slot
+
+// room is how many keys fit. A sparse table is quicker, but a huge one must spare memory.
+func (s slots) room() int {
+	if len(s) < 1<<18 {
+		return len(s) / 4
+	}
+	return len(s) / 2
+}
+
+// vacate frees a slot. Later ones of its run move up, so that no search meets a hole before its key.
+func (s slots) vacate(hole uint32) {
+	mask := uint32(len(s) - 1)
+	for i := (hole + 1) & mask; s[i].entry != 0; i = (i + 1) & mask {
+		if (i-s[i].hash)&mask >= (i-hole)&mask {
+			s[hole], hole = s[i], i
+		}
+	}
+	s[hole].entry = 0
+}
+
+func (s slots) doubled() slots {
+	grown := make(slots, max(64, 2*len(s)))
+	mask := uint32(len(grown) - 1)
+	for _, old := range s {
+		if old.entry == 0 {
+			continue
+		}
+		i := old.hash & mask
+		for grown[i].entry != 0 {
+			i = (i + 1) & mask
+		}
+		grown[i] = old
+	}
+	return grown
+}
+
 type entry struct {
 	key Key
 	ref Ref // in a free entry, the next free one
@@ -31,7 +68,7 @@ type entry struct {
 
 // Index maps keys to refs by open addressing. The zero Index is empty.
 type Index struct {
-	slots   []slot
+	slots   slots
 	entries []entry
 	free    uint32
 	count   int
@@ -89,36 +126,13 @@ func (x *Index) Delete(key Key, ref Ref) {
 	}
 	x.entries[e].ref, x.free = Ref(x.free), e
 	x.count--
-	// Later slots of the run move up, so that no search meets a hole before its key.
-	mask := uint32(len(x.slots) - 1)
-	for i := (hole + 1) & mask; x.slots[i].entry != 0; i = (i + 1) & mask {
-		if (i-x.slots[i].hash)&mask >= (i-hole)&mask {
-			x.slots[hole], hole = x.slots[i], i
-		}
-	}
-	x.slots[hole].entry = 0
+	x.slots.vacate(hole)
 }
 
 func (x *Index) grow() {
-	old, entries := x.slots, x.entries
-	x.slots = make([]slot, max(64, 2*len(old)))
-	// A sparse table is quicker, but a huge one must spare memory.
-	room := len(x.slots) / 4
-	if room >= 1<<16 {
-		room *= 2
-	}
+	entries := x.entries
+	x.slots = x.slots.doubled()
 	// Entry 0 holds the ref 0 of every absent key. Growing by append would leave far more garbage.
-	x.entries = make([]entry, max(1, len(entries)), room)
+	x.entries = make([]entry, max(1, len(entries)), x.slots.room())
 	copy(x.entries, entries)
-	mask := uint32(len(x.slots) - 1)
-	for _, s := range old {
-		if s.entry == 0 {
-			continue
-		}
-		i := s.hash & mask
-		for x.slots[i].entry != 0 {
-			i = (i + 1) & mask
-		}
-		x.slots[i] = s
-	}
 }

@@ -1,4 +1,4 @@
-// Package store holds the two containers of the per-packet path. They replace the allocator and
+// Package store holds the containers of the per-packet path. They replace the allocator and
 // Go's map there, which together cost more than the rest of a packet's analysis.
 package store
 
@@ -7,7 +7,7 @@ import "iter"
 // Ref names an item of a Slab. Zero names none.
 type Ref uint32
 
-const chunkLen = 1024
+const chunkLen = 128
 
 // Slab holds items at fixed addresses and reuses the room of those that are freed.
 type Slab[T any] struct {
