@@ -140,10 +140,10 @@ func TestSoftib(t *testing.T) {
 	})
 }
 
-// BenchmarkTap times 20,000 SA queries. The guest has one core and its clock counts instructions, so
+// BenchmarkTap times 10,000 SA queries. The guest has one core and its clock counts instructions, so
 // the ratios are of all the work that the requester, the switch, OpenSM and madcap do.
 func BenchmarkTap(b *testing.B) {
-	const queries = 20_000
+	const queries = 10_000
 	r := recording(filepath.Join(recordSoftib(b, buildMadcap(b, b.TempDir()), "tap-cost"), "tap-cost"))
 	var without, hooks, whole float64
 	if _, err := fmt.Sscan(r.read(b, ".tap.times"), &without, &hooks, &whole); err != nil {

@@ -444,18 +444,19 @@ scenario_tap_overflow() {
 }
 
 # The same storm without the tap, with only its hooks at work, and with the analysis too.
+# While madcap is stopped, its buffer must hold the MADs of both ends.
 scenario_tap_cost() {
 	fabric
 	quiet_boot
 	sastorm host2 1000 >/dev/null
-	sastorm host2 20000 >>"/tmp/out/$name.tap.times"
+	sastorm host2 10000 >>"/tmp/out/$name.tap.times"
 	start_tap -i host2
 	sleep 2
 	kill -STOP "$tap_pid"
-	sastorm host2 20000 >>"/tmp/out/$name.tap.times"
+	sastorm host2 10000 >>"/tmp/out/$name.tap.times"
 	kill -CONT "$tap_pid"
 	sleep 30
-	sastorm host2 20000 >>"/tmp/out/$name.tap.times"
+	sastorm host2 10000 >>"/tmp/out/$name.tap.times"
 	capture_links
 }
 
