@@ -53,6 +53,20 @@ func (l *lab) testTap(t *testing.T) {
 		}
 	})
 
+	t.Run("the link goes down", func(t *testing.T) {
+		client.run(t, `ip link add name near up type veth peer name far && ip link set far up && ip addr add 203.0.113.1/24 dev near &&
+			ip neigh add 203.0.113.2 lladdr 02:00:00:00:00:09 dev near && rdma link add rxe1 type rxe netdev near`)
+		t.Cleanup(func() { client.run(t, "rdma link delete rxe1 && ip link delete near") })
+		w := client.watch(t, "-i rxe1:1 --tap kernel")
+		client.start(t, "cmlab client 203.0.113.2 7471 >/dev/null")
+		client.await(t, `[ $(cat /sys/class/infiniband/rxe1/ports/1/hw_counters/sent_pkts) -gt 0 ]`, w.err)
+		client.run(t, "ip link set near down")
+		client.await(t, "strings "+w.saved+" | grep -q send-failed", w.out)
+		r := w.stop()
+		r.expectSaid(t, "rxe1:1 is down")
+		r.expectRules(t, "local-port-lost")
+	})
+
 	t.Run("a kill leaves nothing attached", func(t *testing.T) {
 		before := strings.TrimSpace(client.run(t, references))
 		w := client.watch(t, tapFlags)
