@@ -40,7 +40,7 @@ func (a *Analyzer) add(r *fact.Reading, raw *pcaps.Frame) {
 	if r.Origin.Subnet == 0 || !a.handOver(p, raw) {
 		a.follow(p, raw)
 	}
-	if p.At-a.published >= publishEvery {
+	if p.At-a.published >= publishEvery && !mayPrecedeItsEvent(p) {
 		a.publish(false)
 	} else if a.out.Queued() > maxQueuedEvents {
 		a.out.Drain(a.engine.Event)

@@ -49,6 +49,11 @@ func (a *Analyzer) startTap() {
 	}
 }
 
+// mayPrecedeItsEvent spots a send. The next frame may say that it never left, so the peer is not to be blamed yet.
+func mayPrecedeItsEvent(p *fact.Packet) bool {
+	return p.Origin.Synthetic && p.Origin.Direction == pcaps.Outbound
+}
+
 // addTapped takes a frame of the kernel tap, after the trackers.
 func (a *Analyzer) addTapped(p *fact.Packet) {
 	if e := p.Origin.Event(); e != nil {

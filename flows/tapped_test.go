@@ -96,7 +96,11 @@ func TestWhatOnlyTheTapTells(t *testing.T) {
 			e.Answer()
 		}},
 	} {
-		a := analyze(tapped(c.play), flows.Options{})
+		a := analyze(tapped(c.play), flows.Options{OnFinding: func(f flow.Finding) {
+			if f.Rule != c.want {
+				t.Errorf("%s: on the way it told of %s", c.name, f.Rule)
+			}
+		}})
 		if got := alarms(a, flow.Note); got != c.want || got != "" && !strings.Contains(a.Findings()[0].Seen, c.says) {
 			t.Errorf("%s: want %q saying %q, got %+v", c.name, c.want, c.says, a.Findings())
 		}
