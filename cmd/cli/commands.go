@@ -131,6 +131,9 @@ func dispatch(c *console, args []string) error {
 	if flags.Changed(nodeNameMap) {
 		c.screen.Flags = []string{"--" + nodeNameMap, flags.Lookup(nodeNameMap).Value.String()}
 	}
+	if err := c.verifyFlags(flags); err != nil {
+		return err
+	}
 	c.setClock(flags)
 	c.force, _ = flags.GetBool(forceName) // most commands lack it
 	c.judged = flags.Changed(failOnName)

@@ -30,12 +30,17 @@ var compareCommand = &command{
 			if err != nil {
 				return err
 			}
+			findings, hidden := failOn.Sift(result.Findings, nil)
+			result.Findings = findings
 			if *format == formatTable {
 				c.screen.All, c.screen.Files = *all, nil
 				c.screen.Comparison([2]string(files), result)
 			} else {
-				err = writeResult(c, *format, record.NewComparison(result))
+				comparison := record.NewComparison(result)
+				comparison.Hidden = record.NewHidden(hidden)
+				err = writeResult(c, *format, comparison)
 			}
+			c.sayHidden(*format, hidden)
 			return failOn.check(result.Findings, err)
 		}
 	},

@@ -1,16 +1,13 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/pflag"
 
-	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/internal/report"
 	"github.com/madcap/madcap/pcaps"
 )
@@ -22,6 +19,8 @@ type parsed struct {
 	given string
 	// choices lists the values of a flag that has few, for completion.
 	choices func() []string
+	// verify, which may be nil, runs once all flags are parsed.
+	verify func(*console) error
 }
 
 func (p *parsed) Set(s string) error {
@@ -66,7 +65,7 @@ func appendEach[T any](values *[]T, parse func(string) (T, error)) func(string) 
 
 // choiceFlag declares a flag with few values. Its default is what value holds.
 func choiceFlag[T ~string](flags *pflag.FlagSet, value *T, name, usage string, choices ...T) {
-	flags.Var(&parsed{assign(value, choose(choices)), string(*value), offered(choices)}, name, usage+": "+either(choices))
+	flags.Var(&parsed{set: assign(value, choose(choices)), given: string(*value), choices: offered(choices)}, name, usage+": "+either(choices))
 }
 
 func choicesFlag[T ~string](flags *pflag.FlagSet, values *[]T, name, usage string, choices []T) {
@@ -104,30 +103,6 @@ func either[T ~string](choices []T) string {
 
 func allFlag(flags *pflag.FlagSet) *bool {
 	return flags.Bool("all", false, "fold nothing in the table format")
-}
-
-const failOnName = "fail-on"
-
-// threshold is the least severity that makes the exit status 1, if any does.
-type threshold string
-
-func failOnFlag(flags *pflag.FlagSet) *threshold {
-	value := new(threshold)
-	choiceFlag(flags, value, failOnName, "exit with status 1 if a finding is at least of this `SEVERITY`", "warning", "error")
-	return value
-}
-
-// check returns how a command ends whose output gave err. A closed pipe does not hide the findings.
-func (t threshold) check(findings []flow.Finding, err error) error {
-	if err != nil && !errors.Is(err, syscall.EPIPE) {
-		return err
-	}
-	for _, f := range findings {
-		if t != "" && (f.Severity == flow.Error || f.Severity.String() == string(t)) {
-			return errThreshold
-		}
-	}
-	return err
 }
 
 // parseFrame reads a frame number, also with the # that reports put before it.

@@ -108,14 +108,15 @@ func (l *flowLister) run(c *console, files []string) error {
 		return err
 	}
 	if *l.format == formatTable {
-		writeFlowTables(c, overview.Sections(), order, analyzer)
+		writeFlowTables(c, overview.Sections(), order, analyzer, l.failOn)
 	} else {
 		err = writeFlowRecords(c, *l.format, list.Rows())
 	}
-	if *l.failOn == "" {
+	if !l.failOn.isSet() {
 		return err
 	}
-	return l.failOn.check(analyzer.Findings(), err)
+	findings, _ := l.failOn.Sift(analyzer.Findings(), nil)
+	return l.failOn.check(findings, err)
 }
 
 // analyze gives take the row of each flow that passes the filter.
@@ -158,7 +159,7 @@ func (l *flowLister) watchOffences(in *input, options *flows.Options) error {
 	return err
 }
 
-func writeFlowTables(c *console, sections []flowlist.Section, order flowlist.Order, analyzer *flows.Analyzer) {
+func writeFlowTables(c *console, sections []flowlist.Section, order flowlist.Order, analyzer *flows.Analyzer, failOn *threshold) {
 	summary := analyzer.Summary()
 	c.screen.Flows(sections, order == flowlist.ByFrame, summary.Duration)
 	var total uint64
@@ -172,10 +173,12 @@ func writeFlowTables(c *console, sections []flowlist.Section, order flowlist.Ord
 		c.screen.Paragraph("", fmt.Sprintf("No flow matches. The capture holds %s.", text.Count(total, "flow")))
 		return
 	}
-	if findings := analyzer.Findings(); len(findings) > 0 {
+	findings, hidden := failOn.Sift(analyzer.Findings(), nil)
+	if len(findings) > 0 {
 		c.screen.Line("")
 		c.screen.Line(report.Tally(findings) + ": " + c.screen.Command("analyze"))
 	}
+	c.sayHidden(formatTable, hidden)
 }
 
 func writeFlowRecords(c *console, format format, rows []*flowlist.Row) error {

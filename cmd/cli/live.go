@@ -47,6 +47,7 @@ var liveCommand = &command{
 		valueFlag(flags, &o.duration, "duration", "stop after this `TIME`, such as 90s or 10m", parseRunTime)
 		valueFlag(flags, &o.metrics, "metrics", "serve Prometheus metrics at this `ADDRESS`; a bare port is on loopback", metrics.ParseAddress)
 		o.format, o.failOn, o.all, o.names = formatFlag(flags, formatNDJSON), failOnFlag(flags), allFlag(flags), nodeNamesFlag(flags)
+		timeFlag(flags)
 		return o.run
 	},
 }
@@ -72,7 +73,7 @@ func (o *liveOptions) run(c *console, operands []string) error {
 	if err != nil {
 		return err
 	}
-	capture := &live.Capture{Names: *o.names, Rules: c.rules}
+	capture := &live.Capture{Names: *o.names, Rules: c.rules, Mute: o.failOn.Mute, Clock: &c.screen.Clock}
 	var started []string
 	if !piped {
 		opened, err := o.openSource(capture)

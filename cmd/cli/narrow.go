@@ -72,6 +72,7 @@ func (in *input) prepare(f *filter.Filter) error {
 	}
 	analyzer, err := in.Analyze(flows.Options{OnFlow: f.Learn})
 	if err == nil {
+		f.LearnSubjects(analyzer.Findings())
 		in.console.resolve(f, analyzer.Fabric())
 	}
 	return err

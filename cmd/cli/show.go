@@ -83,7 +83,7 @@ func (s *shower) run(c *console, operands []string) error {
 	if len(selection.Flows) == 0 {
 		return s.showFrame(c, packet, line, selection.Findings)
 	}
-	builder := detail.Builder{ShowKeys: *s.showKeys, All: s.all, Findings: selection.Findings}
+	builder := detail.Builder{ShowKeys: *s.showKeys, All: s.all, Findings: selection.Findings, Zone: c.screen.Clock.Zone}
 	findings, err := selection.Walk(builder.Add, builder.End)
 	if err != nil {
 		return err

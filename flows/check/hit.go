@@ -23,6 +23,8 @@ type Case struct {
 // Hit is one flow's or one event's share of a finding. A rule returns a new one each time.
 type Hit struct {
 	// Subject says what the problem is about. It must be comparable: a rule's hits with equal subjects are one finding.
+	// The finding's Key is made of its values, or of a Run's Key. Those of a type that differs between captures, such as a
+	// FrameNumber, a TID or a QPN, are left out. If it holds no host, the responders of the flows or the hosts in the events count.
 	Subject any
 	// At is the offence; for a flow it defaults to the first frame. Frames show it again, and Evidence is
 	// what else the proof rests on.
@@ -90,6 +92,8 @@ type Text struct {
 	Table                             *flow.Table
 	// Evidence adds frames that no single hit knows of.
 	Evidence []pcaps.FrameNumber
+	// LostSegment has the reports mark a segment of the first transfer as lost.
+	LostSegment decode.SegmentNumber
 	// Severity overrides that of the hits.
 	Severity flow.Severity
 }

@@ -28,11 +28,11 @@ func (o *offences) add(side Side, frame pcaps.FrameNumber, at time.Duration) {
 	}
 }
 
-func (o *offences) finding(rule string, severity flow.Severity) flow.Finding {
-	return flow.Finding{
+func (o *offences) finding(rule string, severity flow.Severity, ends ...flow.Endpoint) flow.Finding {
+	return signed(flow.Finding{
 		ID: flow.FindingID(fmt.Sprintf("%s-%v%d", rule, o.side, o.frames[0])), Rule: rule, Severity: severity,
 		Count: o.count, At: o.at, Frames: o.frames,
-	}
+	}, ends...)
 }
 
 func (o *offences) cite() string {
@@ -110,7 +110,7 @@ func (l *dataLoss) take(d *datum) {
 func (l *dataLoss) finding(p *path) flow.Finding {
 	// Fewer losses than this may all be large by chance.
 	const leastForSize = 3
-	f := l.offences.finding("lost-in-transit", flow.Warning)
+	f := l.offences.finding("lost-in-transit", flow.Warning, p.From, p.To)
 	f.Title = fmt.Sprintf("%s: %d of %s lost.", arrow(&p.Direction), l.count, text.Count(l.sent, "data packet"))
 	f.Seen = fmt.Sprintf("%v lacks %s, which had to be sent more than once.", l.side.Other(), l.cite())
 	f.Means = fmt.Sprintf("Something between the two capture points drops packets on the way from %v to %v.", p.From, p.To)
@@ -167,7 +167,7 @@ func (c *comparison) placeByDamage() {
 }
 
 func (c *comparison) changedInTransit(p *path, damaged *offences) flow.Finding {
-	f := damaged.finding("bad-icrc", flow.Warning)
+	f := damaged.finding("bad-icrc", flow.Warning, p.From, p.To)
 	f.Title = fmt.Sprintf("%s: %s changed on the way.", arrow(&p.Direction), text.Count(damaged.count, "packet"))
 	f.Seen = fmt.Sprintf("The ICRC is right in %v, and wrong in %s.", damaged.side.Other(), damaged.cite())
 	f.Means = "Something between the two capture points damages or rewrites packets. Their receiver drops them."

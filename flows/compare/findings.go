@@ -38,10 +38,22 @@ func (c *comparison) findings() (findings []flow.Finding) {
 func (c *comparison) finding(rule string, severity flow.Severity, packets []int) flow.Finding {
 	first := &c.Packets[packets[0]]
 	side, frames := first.SeenIn(), c.frames(first.SeenIn(), packets)
-	return flow.Finding{
-		ID: flow.FindingID(fmt.Sprintf("%s-%v%d", rule, side, frames[0])), Rule: rule, Severity: severity,
+	return signed(flow.Finding{
+		Until: c.Packets[packets[len(packets)-1]].At,
+		ID:    flow.FindingID(fmt.Sprintf("%s-%v%d", rule, side, frames[0])), Rule: rule, Severity: severity,
 		Count: len(packets), At: first.At, Frames: slices.Clone(frames[:min(len(frames), flow.MaxFrames)]),
+	}, first.Direction.From, first.Direction.To)
+}
+
+// signed gives a finding about some hosts its subjects and its key.
+func signed(f flow.Finding, ends ...flow.Endpoint) flow.Finding {
+	for _, end := range ends {
+		if s := flow.SubjectOf(end); s != (flow.Subject{}) {
+			f.Subjects = append(f.Subjects, s)
+		}
 	}
+	f.Key, f.Until = flow.NewKey(f.Rule, nil, f.Subjects), max(f.At, f.Until)
+	return f
 }
 
 func (c *comparison) frames(side Side, packets []int) (frames []pcaps.FrameNumber) {

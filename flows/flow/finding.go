@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/internal/text"
 	"github.com/madcap/madcap/pcaps"
 )
@@ -56,12 +57,16 @@ type Finding struct {
 	ID       FindingID
 	Rule     string
 	Severity Severity
+	// Key is the same when another capture shows the same problem.
+	Key Key
+	// Subjects lists the ports and addresses that it is about, first those that the Key is made of.
+	Subjects []Subject
 	// Title says in one line who has which problem.
 	Title string
 	// Count is how often it happened.
 	Count int
-	// At is when the first offence happened, counted from the first frame.
-	At time.Duration
+	// At is when the first offence happened, and Until when the problem last showed, counted from the first frame.
+	At, Until time.Duration
 	// Frames starts with the first offence. It and Flows hold at most MaxFrames entries.
 	Frames []pcaps.FrameNumber
 	Flows  []ID
@@ -75,6 +80,9 @@ type Finding struct {
 	RuledOut []RuledOut
 	// Table holds the cases behind the count, or the course of events. It may be nil.
 	Table *Table
+
+	// LostSegment, unless it is 0, is the segment of the first of Flows that the finding takes for lost.
+	LostSegment decode.SegmentNumber
 
 	// Withdrawn says that later packets disproved the finding, or that ReplacedBy explains it.
 	Withdrawn  bool

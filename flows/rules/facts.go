@@ -26,6 +26,8 @@ type subject struct {
 	from, to fact.Party
 	number   uint64
 	text     string
+	// burst is the first frame of events that came together. Its type keeps it out of the finding's key.
+	burst pcaps.FrameNumber
 }
 
 // between is the subject of the two ends of a flow.

@@ -22,7 +22,7 @@ var lidChanged = &check.Rule{
 }
 
 func lidChangedEvent(c *flow.LIDChange) *check.Hit {
-	return &check.Hit{Subject: subject{number: uint64(c.Burst)}, At: c.New.Mark, Evidence: append(bindingFrames(c.Old, c.New), spanStart(&c.Move).Frame), Order: uint64(c.Port.GUID)}
+	return &check.Hit{Subject: subject{burst: c.Burst}, At: c.New.Mark, Evidence: append(bindingFrames(c.Old, c.New), spanStart(&c.Move).Frame), Order: uint64(c.Port.GUID)}
 }
 
 func lidChangedWords(g *check.Group) check.Text {

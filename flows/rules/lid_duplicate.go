@@ -25,7 +25,7 @@ var lidDuplicate = &check.Rule{
 
 func lidDuplicateEvent(d *fact.DuplicateLID) *check.Hit {
 	return &check.Hit{
-		Subject: subject{number: uint64(d.Burst)}, At: d.Reports[1].Mark, Frames: []pcaps.FrameNumber{d.Confirmed.Frame},
+		Subject: subject{burst: d.Burst}, At: d.Reports[1].Mark, Frames: []pcaps.FrameNumber{d.Confirmed.Frame},
 		Evidence: bindingFrames(d.Reports[0], d.Reports[1], d.Repair.New),
 	}
 }

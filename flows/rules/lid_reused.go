@@ -20,7 +20,7 @@ var lidReused = &check.Rule{
 }
 
 func lidReusedEvent(r *fact.ReusedLID) *check.Hit {
-	return &check.Hit{Subject: subject{number: uint64(r.Burst)}, At: r.Used, Evidence: append(r.Evidence, r.Known.Frame)}
+	return &check.Hit{Subject: subject{burst: r.Burst}, At: r.Used, Evidence: append(r.Evidence, r.Known.Frame)}
 }
 
 func lidReusedWords(g *check.Group) check.Text {

@@ -32,7 +32,7 @@ func linkSubject(l *fact.LinkChange) subject {
 	if isFlapping(l) {
 		return subject{to: l.Ends[0].Party, number: uint64(l.Ends[0].Number)}
 	}
-	return subject{number: uint64(l.Burst)}
+	return subject{burst: l.Burst}
 }
 
 func linkChangedEvent(l *fact.LinkChange) *check.Hit {

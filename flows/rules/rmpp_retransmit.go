@@ -42,6 +42,9 @@ func rmppRetransmitWords(g *check.Group) check.Text {
 	w.Seen = sentences(inTransfer(g), resent(c),
 		fmt.Sprintf("That makes %d of %d DATA frames.", t.Retransmissions, t.Distinct+t.Retransmissions), transferResult(c))
 	w.Means, w.Next = whyResent(c)
+	if lacked, claim := lackedSegment(c); claim == w.Means {
+		w.LostSegment = lacked
+	}
 	switch {
 	case !t.Resends.TimedOut || resentAfterDelivery(t):
 	case g.Hits > 1:
@@ -96,12 +99,23 @@ func whyResent(c *check.Case) (means, next string) {
 	case gap != nil:
 		return fmt.Sprintf("The segment skipped at %s was likely lost, and RMPP cannot ask for it.", cite(gap.Mark)), next
 	}
-	// A Linux receiver acknowledges again for each resent segment after the one that it lacked.
-	if lacked := r.Highest - decode.SegmentNumber(r.RepeatedAcks); r.Rounds == 1 && r.RepeatedAcks > 0 && r.Lowest < lacked && lacked < r.Highest {
-		return fmt.Sprintf("Segment %d was likely lost between the capture point and %s: %s fit the resends after it.",
-			lacked, receiver, text.Count(r.RepeatedAcks, "repeated ACK")), next
+	if lacked, claim := lackedSegment(c); lacked != 0 {
+		return claim, next
 	}
 	return fmt.Sprintf("%s heard no ACK in time: a segment or the ACK was lost, or %s was slow.", sender, receiver), next
+}
+
+// lackedSegment returns the segment that the receiver's ACKs show it to have lacked, or 0. A Linux receiver
+// acknowledges again for each resent segment after that one.
+func lackedSegment(c *check.Case) (lacked decode.SegmentNumber, claim string) {
+	r := c.Transfer.Resends
+	lacked = r.Highest - decode.SegmentNumber(r.RepeatedAcks)
+	if r.Rounds != 1 || lacked <= r.Lowest || lacked >= r.Highest {
+		return 0, ""
+	}
+	_, receiver := transferEnds(c)
+	return lacked, fmt.Sprintf("Segment %d was likely lost between the capture point and %s: %s fit the resends after it.",
+		lacked, receiver, text.Count(r.RepeatedAcks, "repeated ACK"))
 }
 
 func restartsOnAcks(t *rmpp.Transfer) bool {

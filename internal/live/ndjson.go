@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/internal/report"
 	"github.com/madcap/madcap/internal/report/flowlist"
 	"github.com/madcap/madcap/internal/report/record"
 )
@@ -25,6 +26,7 @@ type NDJSON struct {
 type summaryRecord struct {
 	record.Capture
 	Findings []record.Finding `json:"findings"`
+	Hidden   *record.Hidden   `json:"hidden,omitzero"`
 }
 
 // Outcome writes nothing: a flow is written once, when it is over.
@@ -50,7 +52,7 @@ func (n *NDJSON) Notice(message string) { n.Say(message) }
 func (n *NDJSON) Flush() error { return cmp.Or(n.Out.Flush(), n.err) }
 
 // End writes the summary.
-func (n *NDJSON) End(totals flow.Summary, findings []flow.Finding) {
+func (n *NDJSON) End(totals flow.Summary, findings []flow.Finding, hidden report.Hidden) {
 	analysis := record.NewAnalysis(totals, findings)
-	n.err = cmp.Or(n.err, record.WriteLines(n.Out, "summary", summaryRecord{analysis.Capture, analysis.Findings}))
+	n.err = cmp.Or(n.err, record.WriteLines(n.Out, "summary", summaryRecord{analysis.Capture, analysis.Findings, record.NewHidden(hidden)}))
 }

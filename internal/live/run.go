@@ -12,6 +12,8 @@ import (
 	"github.com/madcap/madcap/flows"
 	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/internal/filter"
+	"github.com/madcap/madcap/internal/report"
 	"github.com/madcap/madcap/internal/text"
 	"github.com/madcap/madcap/pcaps"
 )
@@ -34,7 +36,7 @@ type Output interface {
 	// Notice tells of something that happened to the capture itself.
 	Notice(message string)
 	Flush() error
-	End(flow.Summary, []flow.Finding)
+	End(flow.Summary, []flow.Finding, report.Hidden)
 }
 
 // Capture is one live run. Source and Output are required.
@@ -52,9 +54,15 @@ type Capture struct {
 	Devices *DeviceWatch
 	Names   map[decode.GUID]string
 	Rules   []*check.Rule
+	// Mute keeps findings from the Output, the Observers and the result.
+	Mute filter.Mute
+	// Clock, which may be nil, says how findings give times. The first frame sets its Start.
+	Clock *text.Clock
 
 	analyzer *flows.Analyzer
 	all      []Observer
+	// told holds the findings that the observers know of.
+	told map[flow.FindingID]bool
 	// clock is the latest time up to which every frame is known to have been analyzed.
 	clock time.Time
 }
@@ -63,12 +71,14 @@ type Capture struct {
 // after the first frame, the output still gets its summary.
 func (c *Capture) Run(ctx context.Context) ([]flow.Finding, error) {
 	c.all = append([]Observer{c.Output}, c.Observers...)
+	c.told, c.Clock = map[flow.FindingID]bool{}, cmp.Or(c.Clock, new(text.Clock))
 	c.analyzer = flows.New(flows.Options{
+		Zone:      c.Clock.Zone,
 		Names:     c.Names,
 		Rules:     c.Rules,
 		OnOutcome: toAll(c.all, Observer.Outcome),
 		OnFlow:    toAll(c.all, Observer.Flow),
-		OnFinding: toAll(c.all, Observer.Finding),
+		OnFinding: c.publish,
 	})
 	err := cmp.Or(c.follow(ctx), c.countDrops())
 	if c.File != nil {
@@ -85,9 +95,23 @@ func (c *Capture) Run(ctx context.Context) ([]flow.Finding, error) {
 		}
 	}
 	c.analyzer.Close()
-	findings := c.analyzer.Findings()
-	c.Output.End(c.analyzer.Summary(), findings)
+	findings, hidden := c.Mute.Sift(c.analyzer.Findings(), nil)
+	c.Output.End(c.analyzer.Summary(), findings, hidden)
 	return findings, cmp.Or(err, c.Output.Flush())
+}
+
+// publish passes on a finding that is not muted. One that the observers know of goes on being passed, so
+// that they learn how it ends.
+func (c *Capture) publish(f flow.Finding) {
+	if !c.told[f.ID] && (f.Withdrawn || c.Mute.Hides(&f)) {
+		return
+	}
+	if f.Withdrawn {
+		delete(c.told, f.ID)
+	} else {
+		c.told[f.ID] = true
+	}
+	toAll(c.all, Observer.Finding)(f)
 }
 
 func toAll[T any](observers []Observer, method func(Observer, T)) func(T) {
@@ -146,6 +170,9 @@ func (c *Capture) follow(ctx context.Context) error {
 }
 
 func (c *Capture) add(f *pcaps.Frame) (err error) {
+	if c.Clock.Start.IsZero() {
+		c.Clock.Start = f.Time
+	}
 	if c.File == nil && c.CreateFile != nil {
 		if c.File, err = c.CreateFile(); err != nil {
 			return err

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -53,7 +54,7 @@ func (t *Text) Flow(f *flow.Flow) {
 
 func (t *Text) flowLine(f *flow.Flow, outcome flow.Outcome) {
 	if t.Screen.All || t.flows.allows(f, outcome) {
-		t.line(flowLine(t.rows.Row(f), outcome))
+		t.line(flowLine(t.rows.Row(f), outcome, cmp.Or(t.Screen.Clock.Zone, time.Local)))
 	}
 }
 
@@ -94,7 +95,7 @@ func (t *Text) Flush() error {
 }
 
 // End writes the findings that were folded or mean something else by now, what was examined, and a line for each finding.
-func (t *Text) End(totals flow.Summary, findings []flow.Finding) {
+func (t *Text) End(totals flow.Summary, findings []flow.Finding, hidden report.Hidden) {
 	const mostListed = 20
 	t.Status.Erase()
 	t.Status = nil
@@ -113,6 +114,9 @@ func (t *Text) End(totals flow.Summary, findings []flow.Finding) {
 			break
 		}
 		t.line("  " + findingLine(&findings[i]))
+	}
+	if line := hidden.String(); line != "" {
+		t.Screen.Line(line)
 	}
 }
 

@@ -25,7 +25,7 @@ const (
 // stillUp stands for the outcome of a connection that is established when the capture ends.
 const stillUp flow.Outcome = "still up"
 
-func flowLine(r *flowlist.Row, outcome flow.Outcome) string {
+func flowLine(r *flowlist.Row, outcome flow.Outcome, zone *time.Location) string {
 	var what string
 	if r.Connection == nil {
 		what = r.Operation.String() + " "
@@ -54,7 +54,7 @@ func flowLine(r *flowlist.Row, outcome flow.Outcome) string {
 	if r.Local != nil {
 		what += ", at " + text.Printable(r.Local.Interface)
 	}
-	lastFrame := time.Unix(0, r.StartNano).Add(r.Duration)
+	lastFrame := time.Unix(0, r.StartNano).Add(r.Duration).In(zone)
 	return fmt.Sprintf("%s %s  %s  %s", lastFrame.Format("15:04:05.000"), r.ID, flowlist.Ends(r), what)
 }
 

@@ -83,8 +83,9 @@ func (e *Engine) finding(of *group) flow.Finding {
 	w := of.rule.Describe(g)
 	finding := flow.Finding{
 		Rule: of.rule.Name, Severity: cmp.Or(w.Severity, g.Severity), Count: cmp.Or(g.Count, g.Victims.Count), At: shown[0].At.At,
-		Title: w.Title, Seen: w.Seen, Means: w.Means, Unknown: w.Unknown, Next: w.Next, Table: w.Table, RuledOut: ruledOut,
+		Title: w.Title, Seen: w.Seen, Means: w.Means, Unknown: w.Unknown, Next: w.Next, Table: w.Table, RuledOut: ruledOut, LostSegment: w.LostSegment,
 	}
+	e.sign(&finding, of)
 	escape(&finding, e.clock())
 	var frames, evidence []pcaps.FrameNumber
 	for _, h := range shown {

@@ -23,6 +23,7 @@ type groupKey struct {
 type group struct {
 	groupKey
 	settled sums
+	cast    cast
 	// open holds those that may yet change or be withdrawn.
 	open       map[*check.Hit]placed
 	dirty      bool
@@ -58,6 +59,7 @@ func (e *Engine) replace(before, fired []placed, final bool) (open []placed) {
 			e.out.Shed(findingLimit, p.At)
 		case final:
 			p.group.settled.add(*p)
+			p.group.cast.add(p.Hit)
 		default:
 			p.group.open[p.Hit] = *p
 			open = append(open, *p)

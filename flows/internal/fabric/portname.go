@@ -2,6 +2,7 @@ package fabric
 
 import (
 	"github.com/madcap/madcap/decode"
+	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/internal/text"
 )
 
@@ -12,3 +13,6 @@ func (s *Subnet) PortName(guid decode.GUID) string {
 	}
 	return text.Printable(s.names[guid])
 }
+
+// Port returns the port with a GUID, or nil.
+func (s *Subnet) Port(guid decode.GUID) *flow.Port { return s.ports[guid].public() }

@@ -33,6 +33,8 @@ func (v *View) Fabric() flow.Fabric { return v.Survey() }
 type Subnet interface {
 	// Name fills in the address and name of a party.
 	Name(Party, *flow.Endpoint)
+	// Port returns the port with a GUID, or nil.
+	Port(decode.GUID) *flow.Port
 	// Holder returns the port that has a LID now, or nil.
 	Holder(decode.LID) *flow.Port
 	// Departure returns the latest move away from a LID. Its Port is nil if there was none.

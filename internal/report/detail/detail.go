@@ -2,10 +2,13 @@
 package detail
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/google/gopacket"
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/flow"
@@ -52,6 +55,8 @@ type Builder struct {
 	ShowKeys, All bool
 	// Findings marks the frames at which they begin.
 	Findings []flow.Finding
+	// Zone is that of the time at which a flow began, if not UTC.
+	Zone *time.Location
 
 	ladder      ladder.Builder
 	left, right flow.Endpoint
@@ -88,6 +93,9 @@ func (b *Builder) Add(step *flow.Step, m flow.Membership) {
 	if forward {
 		direction = ladder.Rightward
 	}
+	if b.isLost(step) {
+		b.ladder.LoseNext()
+	}
 	b.ladder.Add(step, direction, fields.IsRepeat(step), b.begins[step.Frame]...)
 	if step.Packet.Content == decode.ContentMAD {
 		b.keepFirst(step)
@@ -106,6 +114,26 @@ func (b *Builder) start(step *flow.Step, m flow.Membership) {
 			b.begins[f.Frames[0]] = append(b.begins[f.Frames[0]], f.Rule)
 		}
 	}
+}
+
+// isLost reports whether a frame is the first send of a segment that a finding takes for lost.
+func (b *Builder) isLost(step *flow.Step) bool {
+	if len(step.Flows) == 0 || step.Flows[0].ID.Kind != flow.RMPP || step.Flows[0].Repeat {
+		return false
+	}
+	var h decode.RMPP
+	return h.DecodeFromBytes(step.Packet.MAD.LayerPayload(), gopacket.NilDecodeFeedback) == nil && h.Type == decode.RMPPData &&
+		h.Segment != 0 && h.Segment == LostSegment(b.Findings, step.Flows[0].ID)
+}
+
+// LostSegment returns the segment of a transfer that a finding takes for lost, or 0.
+func LostSegment(findings []flow.Finding, transfer flow.ID) decode.SegmentNumber {
+	for i := range findings {
+		if f := &findings[i]; f.LostSegment != 0 && len(f.Flows) > 0 && f.Flows[0] == transfer {
+			return f.LostSegment
+		}
+	}
+	return 0
 }
 
 func sameEnd(a, b flow.Endpoint) bool {
@@ -129,7 +157,7 @@ func (b *Builder) End(f *flow.Flow) {
 	if f.ID == b.leader {
 		b.left, b.right = *row.Src, *row.Dst
 	}
-	b.flows = append(b.flows, Flow{row, facts(f, row)})
+	b.flows = append(b.flows, Flow{row, facts(f, row, cmp.Or(b.Zone, time.UTC))})
 	switch {
 	case f.Connection != nil:
 		b.sections = append(b.sections, b.connectionSections(f)...)
@@ -150,7 +178,7 @@ func (b *Builder) Report() Report {
 	}
 }
 
-func facts(f *flow.Flow, r *flowlist.Row) []report.Field {
+func facts(f *flow.Flow, r *flowlist.Row, zone *time.Location) []report.Field {
 	var out []report.Field
 	add := func(name string, parts ...string) {
 		if parts = slices.DeleteFunc(parts, func(p string) bool { return p == "" }); len(parts) > 0 {
@@ -161,7 +189,7 @@ func facts(f *flow.Flow, r *flowlist.Row) []report.Field {
 	if r.Retransmissions > 0 {
 		retries = text.Count(r.Retransmissions, "retransmission")
 	}
-	add("When", report.FrameSpan(r.ID.Frame, r.LastFrame), "from "+f.Start.UTC().Format("2006-01-02 15:04:05.000000 UTC"))
+	add("When", report.FrameSpan(r.ID.Frame, r.LastFrame), "from "+f.Start.In(zone).Format("2006-01-02 15:04:05.000000 MST"))
 	if l := r.Local; l != nil {
 		add("Seen at", text.Printable(l.Interface))
 		add("Process", flowlist.Process(r))

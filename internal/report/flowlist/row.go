@@ -81,6 +81,8 @@ type Connection struct {
 	Reason     uint16
 	ReasonText string
 	RCEvent    string
+	// DataRetries counts the repeats of the request that RCEvent is about.
+	DataRetries int
 }
 
 // Maker makes rows, and allocates only for what it has not met before. The zero value is ready.
@@ -142,6 +144,9 @@ func (m *Maker) connectionOf(p *parts, f *flow.Flow) *Connection {
 		Requested: from.REQ.Seen(), ServiceID: from.Request.ServiceID, CommIDs: from.CommIDs,
 		Setup: orUnknown(from.Setup()), Lifetime: lifetime(f), RCEvent: RCEvent(from.Data),
 		Ended: f.Outcome == flow.Closed, EndedBy: from.EndedBy,
+	}
+	if from.Data != nil {
+		c.DataRetries = from.Data.Count
 	}
 	for side := range p.ends {
 		end := &p.ends[side]

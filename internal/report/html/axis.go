@@ -44,6 +44,7 @@ func (a timeAxis) x(at time.Duration) px {
 // draw puts grid lines from top to bottom, and their times below them.
 func (a timeAxis) draw(d *drawing, top, bottom px) {
 	const labelRoom = 95
+	d.Timed = true
 	step := max(time.Microsecond, roundStep(a.until-a.from, time.Duration(max(1, (a.right-a.left)/labelRoom))))
 	first := (a.from + step - 1) / step * step
 	if first > a.until || a.right-a.left < labelRoom {
@@ -58,6 +59,7 @@ func (a timeAxis) draw(d *drawing, top, bottom px) {
 		at := first + i*step
 		grid += line(a.x(at), top, a.x(at), bottom+4)
 		d.text("faint middle", a.x(at), bottom+18, strconv.FormatFloat(at.Seconds(), 'f', decimals, 64)+" s")
+		d.last().tick = &tick{at, decimals}
 	}
 	d.path("grid", grid)
 }
@@ -80,7 +82,20 @@ func (a countAxis) draw(d *drawing, left, right px) {
 	var grid string
 	for n := int64(0); n <= a.most; n += a.step {
 		grid += line(left-4, a.y(n), right, a.y(n))
-		d.text("faint end", left-8, a.y(n)+4, fmt.Sprint(n))
+		d.text("faint end", min(left, chartLeft)-6, a.y(n)+4, shortNumber(n))
 	}
 	d.path("grid", grid)
+}
+
+// shortNumber fits a round number into the margin of a chart.
+func shortNumber(n int64) string {
+	const units = "kMGTPE"
+	if n < 1e5 {
+		return fmt.Sprint(n)
+	}
+	value, unit := float64(n)/1e3, 0
+	for ; value >= 1e3; unit++ {
+		value /= 1e3
+	}
+	return fmt.Sprintf("%.4g%c", value, units[unit])
 }

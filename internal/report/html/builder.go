@@ -5,6 +5,7 @@ import (
 
 	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/internal/text"
 )
 
 // Analysis is what the first reading of a capture found.
@@ -16,6 +17,9 @@ type Analysis struct {
 	Summary  flow.Summary
 	Findings []flow.Finding
 	Fabric   flow.Fabric
+	Clock    text.Clock
+	// Hidden, which may be empty, says in a sentence which findings were taken out.
+	Hidden string
 }
 
 // Builder makes a page from several readings of a capture. The first gives Consider each flow and
@@ -30,6 +34,13 @@ type Builder struct {
 
 // Consider takes a flow that the page may show.
 func (b *Builder) Consider(f *flow.Flow) { b.candidates.add(f) }
+
+// Skip counts a flow that the reader did not ask for.
+func (b *Builder) Skip(f *flow.Flow) {
+	if len(f.Rules) > 0 {
+		b.candidates.withRules++
+	}
+}
 
 // SetAnalysis takes the results of the first reading.
 func (b *Builder) SetAnalysis(a Analysis) { b.analysis, b.shown = a, chooseFindings(a.Findings) }
@@ -51,7 +62,7 @@ func (b *Builder) StartReading() bool {
 		return false
 	}
 	b.readings++
-	b.gathered = newCollector(b.analysis.Summary, b.shown, chosen)
+	b.gathered = newCollector(&b.analysis, b.shown, chosen)
 	return true
 }
 
@@ -73,13 +84,17 @@ func (b *Builder) EndFlow(f *flow.Flow) { b.gathered.end(f) }
 // Write writes the page, which names the version of madcap.
 func (b *Builder) Write(w io.Writer, version string) error {
 	a := &b.analysis
-	p := &page{Version: version, Overlap: a.Overlap, rules: make(map[string]*check.Rule)}
+	p := &page{Version: version, Overlap: a.Overlap, Clock: a.Clock, Hidden: a.Hidden, rules: make(map[string]*check.Rule)}
 	for _, rule := range a.Rules {
 		p.rules[rule.Name] = rule
 	}
 	p.describe(a.Files, a.Summary, a.Findings)
 	r := newRenderer()
+	r.clock, p.managers = a.Clock, a.Fabric.Managers
 	p.addFindings(r, a.Findings, b.shown, b.gathered)
+	if a.Hidden != "" {
+		b.gathered.unmark(a.Findings)
+	}
 	p.addFlows(r, b.gathered, b.candidates.withRules)
 	p.Timeline = b.gathered.traffic.draw(p.Findings)
 	p.Fabric = newFabric(r, a.Fabric, a.Summary.Duration)

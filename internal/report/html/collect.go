@@ -15,6 +15,7 @@ import (
 type collector struct {
 	// frames is how many the first reading saw. A file that is still being written has more by now.
 	frames   pcaps.FrameNumber
+	zone     *time.Location
 	findings []flow.Finding
 	chosen   map[flow.ID]rank
 	open     map[flow.ID]*openFlow
@@ -40,9 +41,10 @@ type citedFrame struct {
 	first bool
 }
 
-func newCollector(s flow.Summary, findings []flow.Finding, chosen map[flow.ID]rank) *collector {
+func newCollector(a *Analysis, findings []flow.Finding, chosen map[flow.ID]rank) *collector {
+	s := &a.Summary
 	c := &collector{
-		frames: pcaps.FrameNumber(s.Frames), findings: findings, chosen: chosen, traffic: newTraffic(s.Duration),
+		frames: pcaps.FrameNumber(s.Frames), zone: a.Clock.Zone, findings: findings, chosen: chosen, traffic: newTraffic(s.Duration),
 		open: make(map[flow.ID]*openFlow), cited: make(map[pcaps.FrameNumber]*citedFrame),
 	}
 	for i := range findings {
@@ -73,7 +75,8 @@ func (c *collector) add(step *flow.Step) {
 		}
 		f := c.open[m.ID]
 		if f == nil {
-			f = &openFlow{detail: detail.Builder{Findings: c.findings}}
+			f = &openFlow{detail: detail.Builder{Findings: c.findings, Zone: c.zone}}
+			f.segments.lost.segment = int64(detail.LostSegment(c.findings, m.ID))
 			c.open[m.ID] = f
 		}
 		f.add(step, m, cited != nil && cited.first)
@@ -110,5 +113,14 @@ func (c *collector) end(f *flow.Flow) {
 		delete(c.open, f.ID)
 		open.detail.End(f)
 		c.flows = append(c.flows, newFlowView(open))
+	}
+}
+
+// unmark takes the rules whose findings are all hidden off the flows.
+func (c *collector) unmark(shown []flow.Finding) {
+	for _, v := range c.flows {
+		v.Marks = slices.DeleteFunc(v.Marks, func(rule string) bool {
+			return !slices.ContainsFunc(shown, func(f flow.Finding) bool { return f.Rule == rule })
+		})
 	}
 }

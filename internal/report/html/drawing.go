@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/rivo/uniseg"
@@ -31,6 +32,8 @@ type drawing struct {
 	Label, Caption string
 	Shapes         []shape
 	Legend         []legendEntry
+	// Timed says that it has a time axis, which makes it a chart.
+	Timed bool
 }
 
 // shape is a path or, if it has none, a text.
@@ -42,6 +45,15 @@ type shape struct {
 	Upright bool
 	// Tip is shown under the pointer, and Link is the anchor that a click leads to.
 	Tip, Link string
+	// room, unless it is 0, is the part of a chart that a text must stay within.
+	room px
+	tick *tick
+}
+
+// tick is the moment that a text on a time axis stands for.
+type tick struct {
+	at       time.Duration
+	decimals int
 }
 
 type legendEntry struct{ Class, Text string }
@@ -94,19 +106,7 @@ func shorten(s string, room px) string {
 	return head(s, room-charWidth) + "…"
 }
 
-// wrap breaks a text into lines, between words where it can.
-func wrap(s string, room px) (lines []string) {
-	for textWidth(s) > room {
-		fits := head(s, room)
-		if space := strings.LastIndexByte(fits, ' '); space > 0 {
-			fits = fits[:space]
-		}
-		lines, s = append(lines, fits), strings.TrimLeft(s[len(fits):], " ")
-	}
-	return append(lines, s)
-}
-
-// Wide reports whether the drawing scrolls, since it would be unreadable at the width of the page.
+// Wide reports whether the drawing scrolls on the widest screen too.
 func (d *drawing) Wide() bool { return d.Width > pageWidth }
 
 // Swatch returns the path that stands for the entry.

@@ -110,7 +110,7 @@ func eventTable(events []event, columns ...string) flow.Table {
 	slices.SortStableFunc(events, func(a, b event) int { return cmp.Compare(a.Frame, b.Frame) })
 	t := flow.Table{Columns: append([]string{"TIME", "FRAME"}, columns...)}
 	for _, e := range events {
-		t.Rows = append(t.Rows, append([]string{report.Seconds(e.At) + " s", report.FrameSpan(e.Frame, 0)}, e.cells...))
+		t.Rows = append(t.Rows, append([]string{text.Moment(e.At), report.FrameSpan(e.Frame, 0)}, e.cells...))
 	}
 	return t
 }

@@ -1,6 +1,7 @@
 package html
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,6 +20,10 @@ type finding struct {
 	About  *check.Rule
 	Filter string
 	Cited  []*citedFrame
+	When   string
+	// Hosts is the first subjects, and MoreHosts counts the others.
+	Hosts     []subject
+	MoreHosts int
 	// offences holds the times of Frames.
 	offences []time.Duration
 }
@@ -39,6 +44,9 @@ func (p *page) addFindings(r *renderer, all, chosen []flow.Finding, c *collector
 	for _, f := range chosen {
 		p.nameFiles(&f)
 		view := &finding{Finding: f, About: p.rules[f.Rule], Filter: report.WiresharkFilter(&f)}
+		view.When = p.when(&f)
+		view.Hosts = p.subjects(f.Subjects)
+		view.MoreHosts = len(f.Subjects) - len(view.Hosts)
 		for _, frame := range report.CitedFrames(&f) {
 			view.Cited = append(view.Cited, c.cited[frame])
 		}
@@ -67,6 +75,42 @@ func (p *page) addFindings(r *renderer, all, chosen []flow.Finding, c *collector
 		}
 		p.LeftOut = append(p.LeftOut, fmt.Sprintf("%d of %d findings: %s.", len(all)-len(p.Findings), len(all), text.List(counts)))
 	}
+}
+
+// when gives a finding's time on both clocks, or "" if it is about the capture as a whole.
+func (p *page) when(f *flow.Finding) string {
+	if len(f.Frames) == 0 {
+		return ""
+	}
+	wall := text.Clock{Zone: cmp.Or(p.Clock.Zone, time.UTC), Start: p.summary.Start}
+	words := fmt.Sprintf("%s, %s into the capture", wall.Dated(f.At), text.Clock{}.Words(f.At))
+	if f.Until-f.At >= time.Millisecond {
+		words += ", for " + text.Duration(f.Until-f.At)
+	}
+	return words
+}
+
+// subject is a port or an address that a finding is about.
+type subject struct{ Label, Anchor, Role string }
+
+func (p *page) subjects(all []flow.Subject) (list []subject) {
+	const most = 12
+	for _, s := range all[:min(len(all), most)] {
+		view := subject{Label: s.String()}
+		if s.GUID != 0 {
+			view.Anchor = "port-" + s.GUID.String()
+		}
+		for _, m := range p.managers {
+			if m.GUID != 0 && m.GUID == s.GUID || (m.GUID == 0 || s.GUID == 0) && m.LID != 0 && m.LID == s.LID {
+				view.Role = "the subnet manager"
+				if len(p.managers) > 1 {
+					view.Role = "a subnet manager, last seen as " + m.History[len(m.History)-1].State.String()
+				}
+			}
+		}
+		list = append(list, view)
+	}
+	return list
 }
 
 // nameFiles keeps the paths of damaged files off the page.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/internal/report"
@@ -47,7 +48,23 @@ func newFlowView(f *openFlow) *flowView {
 }
 
 // Ladder draws the flow's frames.
-func (v *flowView) Ladder() *drawing { return drawLadder(v.ladder, v.Severity) }
+func (v *flowView) Ladder() ladderView { return newLadderView(v.ladder, v.Severity) }
+
+// Retries counts the repeats of MADs and of data alike.
+func (v *flowView) Retries() int {
+	if v.Connection != nil {
+		return v.Retransmissions + v.Connection.DataRetries
+	}
+	return v.Retransmissions
+}
+
+// Setup is how long a connection took to come up, or flowlist.Unknown.
+func (v *flowView) Setup() time.Duration {
+	if v.Connection != nil {
+		return v.Connection.Setup
+	}
+	return flowlist.Unknown
+}
 
 // Weight orders the table at first: by severity, and then the flows that are evidence or eventful.
 func (v *flowView) Weight() int {

@@ -42,6 +42,8 @@ type page struct {
 	// Verdict is the tally of the findings, and Grade the worst severity or "clean".
 	Verdict, Grade string
 	Examined       []report.Field
+	Clock          text.Clock
+	Hidden         string
 	// Pieces says that the capture has several files, and Overlap that they cover the same time.
 	Pieces, Overlap bool
 	// LeftOut says in sentences what did not fit.
@@ -54,9 +56,10 @@ type page struct {
 	AllFlows uint64
 	Fabric   *fabric
 
-	summary flow.Summary
-	rules   map[string]*check.Rule
-	rename  *strings.Replacer
+	summary  flow.Summary
+	managers []flow.Manager
+	rules    map[string]*check.Rule
+	rename   *strings.Replacer
 }
 
 func (p *page) describe(files []File, s flow.Summary, findings []flow.Finding) {
@@ -69,7 +72,7 @@ func (p *page) describe(files []File, s flow.Summary, findings []flow.Finding) {
 	if p.Pieces {
 		p.Title += " and " + text.Count(len(files)-1, "more file")
 	}
-	p.Headline, p.Examined = report.Headline(s, text.Clock{}), report.Examined(s)
+	p.Headline, p.Examined = report.Headline(s, p.Clock), report.Examined(s)
 	for _, count := range s.Flows {
 		p.AllFlows += count.Flows
 	}
@@ -79,6 +82,8 @@ func (p *page) describe(files []File, s flow.Summary, findings []flow.Finding) {
 	switch {
 	case len(findings) > 0 && findings[0].Severity > flow.Note:
 		p.Verdict = report.Tally(findings)
+	case p.Hidden != "":
+		p.Verdict = "No error or warning is left to show"
 	case s.MADs == 0:
 		p.Grade, p.Verdict = flow.Note.String(), "No management traffic to examine"
 	default:

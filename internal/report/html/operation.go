@@ -25,7 +25,7 @@ func operationTables(r *renderer, subnet report.Subnet) (tables []operationTable
 		report.Sweeps: "Sweeps", report.Requesters: "Who asks the SA",
 	}
 	for _, part := range report.OperationParts {
-		if t := subnet.Operation(part, mostMembers, text.Clock{}); len(t.Rows) > 0 {
+		if t := subnet.Operation(part, mostMembers, r.clock); len(t.Rows) > 0 {
 			tables = append(tables, operationTable{titles[part], fitTable(r, *t)})
 		}
 	}
@@ -34,10 +34,10 @@ func operationTables(r *renderer, subnet report.Subnet) (tables []operationTable
 
 // drawCounters gives the worst ports a lane each, with the counter that rose most. The ports come worst first.
 func drawCounters(ports []flow.PortCounters, duration time.Duration) *drawing {
-	const mostLanes, laneHeight, gap = 6, 64, 40
+	const mostLanes, laneHeight, gap = 6, 64, 52
 	d := &drawing{Width: pageWidth, Label: "Rising counters over time"}
 	across := timeAxis{0, duration, chartLeft, chartRight}
-	top, rising := px(26), 0
+	top, rising := px(38), 0
 	for _, c := range ports {
 		h, rose := risingMost(&c)
 		if !rose {
@@ -49,7 +49,8 @@ func drawCounters(ports []flow.PortCounters, duration time.Duration) *drawing {
 		most := slices.MaxFunc(h.Samples, func(a, b flow.Sample) int { return cmp.Compare(a.Value, b.Value) }).Value
 		up := newCountAxis(int64(min(most, 1<<60)), 2, top, top+laneHeight)
 		up.draw(d, across.left, across.right)
-		d.text("strong", 0, top-12, shorten(fmt.Sprintf("%v, %v", c.Socket, h.Counter), pageWidth))
+		d.text("strong", chartLeft, top-25, shorten(c.Socket.String(), longestLabel))
+		d.text("faint", chartLeft, top-10, shorten(h.Counter.String(), longestLabel))
 		var curve, dots strings.Builder
 		move := "M"
 		for _, s := range append(h.Samples, flow.Sample{Mark: c.Last, Value: h.Last}) {
@@ -70,7 +71,7 @@ func drawCounters(ports []flow.PortCounters, duration time.Duration) *drawing {
 	if rising == 0 {
 		return nil
 	}
-	across.draw(d, 26, top-gap)
+	across.draw(d, 38, top-gap)
 	d.Height, d.Caption = top-gap+24, "Each dot is a reading. Red shows a bad link."
 	if rising > mostLanes {
 		d.Caption += fmt.Sprintf(" The worst %d of %d ports are drawn.", mostLanes, rising)
@@ -89,7 +90,7 @@ func risingMost(c *flow.PortCounters) (worst flow.CounterHistory, rose bool) {
 
 // drawSweeps gives each kind of sweep a lane, and marks the waits in it.
 func drawSweeps(sweeps []flow.Sweep, duration time.Duration) *drawing {
-	const laneHeight, barHeight, leastWidth, mostTips = 24, 14, 2, 200
+	const laneHeight, barHeight, leastWidth, mostTips = 38, 14, 2, 200
 	if len(sweeps) == 0 {
 		return nil
 	}
@@ -104,7 +105,7 @@ func drawSweeps(sweeps []flow.Sweep, duration time.Duration) *drawing {
 	across := timeAxis{0, duration, chartLeft, chartRight}
 	across.draw(d, 0, bottom)
 	for i, kind := range kinds {
-		d.text("", 0, px(i)*laneHeight+18, string(kind))
+		d.text("", chartLeft, px(i)*laneHeight+14, string(kind))
 	}
 	// Sweeps that fall on one spot are drawn once.
 	drawn := map[[3]int]bool{}
@@ -113,7 +114,7 @@ func drawSweeps(sweeps []flow.Sweep, duration time.Duration) *drawing {
 		lane := slices.Index(kinds, s.Kind)
 		bar := func(from, until time.Duration) string {
 			x, width := across.x(from), max(leastWidth, across.x(until)-across.x(from))
-			return box(x, px(lane)*laneHeight+6, width, barHeight)
+			return box(x, px(lane)*laneHeight+20, width, barHeight)
 		}
 		spot := [3]int{lane, int(across.x(s.First.At)), int(across.x(s.Last.At))}
 		switch {

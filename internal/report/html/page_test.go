@@ -3,8 +3,8 @@
 package html
 
 import (
-	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -35,13 +35,19 @@ func inSight(id string) string {
 	return fmt.Sprintf(`(e => e.checkVisibility() && e.getBoundingClientRect().top >= 0 && e.getBoundingClientRect().top < innerHeight)(document.getElementById(%q))`, id)
 }
 
+var inEveryBrowser = map[string]func(*testing.T, opener){
+	"search": testSearch, "sort": testSort, "keyboard": testKeyboard, "links": testLinks, "hostile text": testHostileText,
+	"first screen": testFirstScreen, "lost segment": testLostSegment, "small screens": testSmallScreens, "back": testBack,
+	"connections": testConnections, "ports": testPortSearch("ib-healthy.pcap.gz", "host07", `leaf2 port \d`),
+	"finding facts": testFindingFacts, "data retries": testDataRetries,
+}
+
 func TestInChromium(t *testing.T) {
-	browser := startBrowser(t)
-	for name, test := range map[string]func(context.Context, *testing.T){
-		"search": testSearch, "sort": testSort, "keyboard": testKeyboard, "links": testLinks, "without script": testWithoutScript,
-		"themes and print": testThemesAndPrint, "hostile text": testHostileText, "policy": testPolicy,
-	} {
-		t.Run(name, func(t *testing.T) { test(browser, t) })
+	started := startBrowser(t)
+	tests := map[string]func(*testing.T, opener){"without script": testWithoutScript, "themes and print": testThemesAndPrint, "policy": testPolicy}
+	maps.Copy(tests, inEveryBrowser)
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) { test(t, chromiumOpener(started, t)) })
 	}
 }
 
@@ -66,8 +72,8 @@ func fourFlows(t *testing.T) string {
 	return s.File(t)
 }
 
-func testSearch(browser context.Context, t *testing.T) {
-	b := openTab(browser, t, fourFlows(t))
+func testSearch(t *testing.T, open opener) {
+	b := open(fourFlows(t))
 	b.want(shownFlows, "cm-1,mad-7,mad-3,mad-5")
 	for query, want := range map[string]string{
 		"REJECTED": "cm-1", "(needle": "cm-1", "lid 14": "mad-3", "nodeinfo, LID 9": "mad-5", "0x0000000000008c00": "mad-7", "nothing like it": "",
@@ -86,27 +92,27 @@ func testSearch(browser context.Context, t *testing.T) {
 	b.want(shownFlows, "mad-7")
 }
 
-func testSort(browser context.Context, t *testing.T) {
-	b := openTab(browser, t, fourFlows(t))
+func testSort(t *testing.T, open opener) {
+	b := open(fourFlows(t))
 	for _, step := range []struct {
 		column int
 		want   string
 	}{
 		{1, "cm-1,mad-3,mad-5,mad-7"}, {1, "mad-7,mad-5,mad-3,cm-1"},
-		{7, "mad-3,mad-7,mad-5,cm-1"}, {8, "mad-7,cm-1,mad-3,mad-5"}, {4, "cm-1,mad-5,mad-3,mad-7"},
+		{8, "mad-3,mad-7,mad-5,cm-1"}, {9, "mad-7,cm-1,mad-3,mad-5"}, {4, "cm-1,mad-5,mad-3,mad-7"},
 	} {
 		b.click(fmt.Sprintf("#columns > :nth-child(%d)", step.column))
 		b.want(shownFlows, step.want)
 	}
 }
 
-func testKeyboard(browser context.Context, t *testing.T) {
-	b := openTab(browser, t, fourFlows(t))
+func testKeyboard(t *testing.T, open opener) {
+	b := open(fourFlows(t))
 	b.search(strings.Repeat(kb.ArrowDown, 3))
 	b.want(focusedFlow, "mad-3")
 	for _, step := range [][2]string{{kb.Enter, "true"}, {kb.ArrowLeft, "false"}, {kb.ArrowRight, "true"}, {kb.Enter, "false"}} {
 		b.press(step[0])
-		b.want(`document.querySelector("#mad-3 svg").checkVisibility()`, step[1])
+		b.want(`document.querySelector("#mad-3 .ladder").checkVisibility()`, step[1])
 	}
 	b.press(strings.Repeat(kb.ArrowUp, 3))
 	b.want("document.activeElement.id", "search")
@@ -119,8 +125,8 @@ func testKeyboard(browser context.Context, t *testing.T) {
 	b.want(shownFlows, "cm-1,mad-3,mad-5,mad-7")
 }
 
-func testLinks(browser context.Context, t *testing.T) {
-	b := openTab(browser, t, testenv.Sample(t, "ib-stale-lid.pcap.gz"))
+func testLinks(t *testing.T, open opener) {
+	b := open(testenv.Sample(t, "ib-stale-lid.pcap.gz"))
 	b.want(shownFlows+`.includes("mad-1540")`, "false")
 	for _, id := range []string{"lid-stale-1519", "mad-1540"} {
 		b.load("#" + id)
@@ -143,17 +149,17 @@ func testLinks(browser context.Context, t *testing.T) {
 	b.want(shownFlows+".length", b.value(`document.querySelectorAll(".flow").length`))
 }
 
-func testWithoutScript(browser context.Context, t *testing.T) {
-	b := openTab(browser, t, fourFlows(t))
+func testWithoutScript(t *testing.T, open opener) {
+	b := open(fourFlows(t))
 	call(b, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
 	b.load("#mad-5")
 	b.want(`document.getElementById("search").checkVisibility()`, "false")
 	b.want(inSight("mad-5"), "true")
 }
 
-func testThemesAndPrint(browser context.Context, t *testing.T) {
+func testThemesAndPrint(t *testing.T, open opener) {
 	const light, dark = "rgb(255, 255, 255)", "rgb(18, 22, 27)"
-	b := openTab(browser, t, fourFlows(t))
+	b := open(fourFlows(t))
 	b.emulate("screen", "dark")
 	b.want(background, dark)
 	b.emulate("screen", "light")
@@ -162,14 +168,18 @@ func testThemesAndPrint(browser context.Context, t *testing.T) {
 	b.want(background, dark)
 	b.emulate("print", "dark")
 	b.want(background, light)
-	b.want(`["nav", "#search", "#cm-1 svg"].map(s => document.querySelector(s).checkVisibility())`, "false,false,true")
+	b.want(`["nav", "#search", "#cm-1 .ladder"].map(s => document.querySelector(s).checkVisibility())`, "false,false,true")
+	const printable, eightPoints = 688, 10.7 // of A4, in pixels
+	b.size(printable, 900)
+	b.want(cutOff, "")
+	b.want(fmt.Sprintf(smallText, eightPoints), "")
 	for _, step := range [][2]string{{"beforeprint", "true"}, {"afterprint", "false"}} {
 		b.value(fmt.Sprintf(`dispatchEvent(new Event(%q))`, step[0]))
 		b.want(`document.querySelector(".finding.error .about p").checkVisibility()`, step[1])
 	}
 }
 
-func testHostileText(browser context.Context, t *testing.T) {
+func testHostileText(t *testing.T, open opener) {
 	hostile := []string{
 		`</title></svg><script>window.evil=1</script>`,
 		`"'><img src=evil onerror="window.evil=1">`,
@@ -197,12 +207,12 @@ func testHostileText(browser context.Context, t *testing.T) {
 	query.Request()
 	query.Table(records...).Complete()
 
-	b := openTab(browser, t, s.File(t))
+	b := open(s.File(t))
 	b.click("#more")
 	b.value(`document.querySelectorAll("details").forEach(d => d.open = true)`)
 	b.want(`[window.evil, document.scripts.length, document.querySelectorAll("img, [onerror], a:not([href^='#'])").length]`, ",1,0")
 	b.want(`document.documentElement.scrollWidth <= innerWidth`, "true")
-	for _, place := range []string{"#findings", "#rows summary", "#rows svg", "#rows td", "#topology", "#ports"} {
+	for _, place := range []string{"#findings", "#rows summary", "#rows .ladder", "#rows td", "#topology", "#ports"} {
 		shown := b.value(fmt.Sprintf(`[...document.querySelectorAll(%q)].map(e => e.textContent)`, place))
 		if strings.ContainsAny(shown, "\x1b\r\u202e\ufffd") {
 			t.Errorf("%s holds a control character", place)
@@ -216,12 +226,12 @@ func testHostileText(browser context.Context, t *testing.T) {
 }
 
 // testPolicy adds what a flaw in escaping would, and so also shows that complaints are heard.
-func testPolicy(browser context.Context, t *testing.T) {
-	b := openTab(browser, t, fourFlows(t))
+func testPolicy(t *testing.T, open opener) {
+	b := open(fourFlows(t))
 	b.value(`window.refused = [], addEventListener("securitypolicyviolation", e => refused.push(e.effectiveDirective))`)
 	b.value(`document.body.append(Object.assign(document.createElement("script"), {text: "window.evil = 1"}), Object.assign(new Image, {src: "beside.png"}))`)
 	b.want(`[window.evil, ...refused.sort()]`, ",img-src,script-src-elem")
-	if complaints := b.takeComplaints(); !slices.ContainsFunc(complaints, func(c string) bool { return strings.Contains(c, "Content Security Policy") }) {
+	if complaints := b.chromium().takeComplaints(); !slices.ContainsFunc(complaints, func(c string) bool { return strings.Contains(c, "Content Security Policy") }) {
 		t.Errorf("the browser reports only %q", complaints)
 	}
 }
@@ -236,12 +246,12 @@ func BenchmarkOpen(b *testing.B) {
 			if err := os.WriteFile(file, capture, 0o666); err != nil {
 				b.Fatal(err)
 			}
-			page := openTab(browser, b, file)
+			page := chromiumOpener(browser, b)(file)
 			for b.Loop() {
 				page.load("")
 				page.do(chromedp.Evaluate[chromedp.Void]("new Promise(done => requestAnimationFrame(() => setTimeout(done)))", chromedp.EvalAwaitPromise))
 			}
-			b.ReportMetric(float64(page.size)/1e6, "MB")
+			b.ReportMetric(float64(page.bytes)/1e6, "MB")
 		})
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"html/template"
 	"strings"
+	"time"
 
 	"github.com/madcap/madcap/internal/report"
 	"github.com/madcap/madcap/internal/text"
@@ -14,6 +15,7 @@ type renderer struct {
 	templates *template.Template
 	// anchors holds the flows, findings and ports of the page. While it is nil, all count as present.
 	anchors map[string]bool
+	clock   text.Clock
 	err     error
 }
 
@@ -22,7 +24,10 @@ func newRenderer() *renderer {
 	r.templates = template.Must(template.New("").Funcs(template.FuncMap{
 		"present":  func(anchor string) bool { return anchor != "" && (r.anchors == nil || r.anchors[anchor]) },
 		"spans":    spans,
-		"seconds":  report.Seconds,
+		"seconds":  func(at time.Duration) string { return r.clock.Cell(at) },
+		"moment":   func(at time.Duration) string { return r.clock.Words(at) },
+		"filled":   func(s string) string { return r.clock.Fill(s) },
+		"chart":    func(d *drawing) chart { return newChart(d, r.clock) },
 		"duration": text.Duration,
 		"kindName": report.KindName,
 	}).ParseFS(templateFiles, "assets/*.tmpl"))

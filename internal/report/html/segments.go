@@ -68,9 +68,15 @@ type segments struct {
 	data, resent, acks, window points
 	// offences holds the frames at which findings begin.
 	offences points
-	highest  int64
-	span     interval
-	started  bool
+	// lost is the segment that a finding takes for lost, and when it was due, once due is set.
+	lost point
+	due  bool
+	// fate is what became of that segment if it was not lost, and sent the highest segment so far.
+	fate    string
+	sent    int64
+	highest int64
+	span    interval
+	started bool
 	// pauses is sorted by length, the longest first.
 	pauses []interval
 }
@@ -106,6 +112,15 @@ func (s *segments) add(step *flow.Step, m flow.Membership, offence bool) {
 		}
 	default:
 		return
+	}
+	if h.Type == decode.RMPPData {
+		if offence && s.lost.segment == 0 && s.sent > 0 && at.segment > s.sent+1 {
+			s.lost.segment, s.fate = s.sent+1, "skipped"
+		}
+		s.sent = max(s.sent, at.segment)
+	}
+	if h.Type == decode.RMPPData && !s.due && s.lost.segment != 0 && at.segment >= s.lost.segment {
+		s.lost.at, s.due = step.At, true
 	}
 	if offence {
 		s.offences.add(at)
@@ -150,13 +165,13 @@ func (s *segments) axis(left, right px) (axis brokenAxis) {
 
 // draw charts segment number against time. A transfer of one DATA frame has no chart.
 func (s *segments) draw() *drawing {
-	const left, right, top, bottom = 90, chartRight, 26, 250
+	const left, right, top, bottom = chartLeft, chartRight, 42, 266
 	if s.data.count+s.resent.count < 2 {
 		return nil
 	}
 	d := &drawing{Width: pageWidth, Height: bottom + 24, Label: "Segment number against time, with the window"}
-	across, up := s.axis(left+10, right-10), newCountAxis(s.highest+1, 6, top, bottom)
-	d.text("", 0, 12, "segment")
+	across, up := s.axis(left+20, right-20), newCountAxis(s.highest+1, 6, top, bottom)
+	d.text("", left, 12, "segment")
 	if s.acks.count > 0 {
 		s.drawWindow(d, across, up, right)
 	}
@@ -181,7 +196,12 @@ func (s *segments) draw() *drawing {
 	if s.highest < 100 {
 		size = "dots large"
 	}
-	d.series("dots halo", dots(&s.offences), "a finding begins")
+	if x, y := across.x(s.lost.at), up.y(s.lost.segment); s.due {
+		d.series("dots halo", dot(x, y), fmt.Sprintf("segment %d, %s", s.lost.segment, cmp.Or(s.fate, "likely lost")))
+		d.text("error strong", x+5*charWidth, y+4, fmt.Sprint(s.lost.segment, " ", cmp.Or(s.fate, "lost")))
+	} else {
+		d.series("dots halo", dots(&s.offences), "a finding begins")
+	}
 	d.series(size+" acks", dots(&s.acks), "ACK")
 	d.series(size, dots(&s.data), "DATA")
 	d.series(size+" resent", dots(&s.resent), "DATA sent again")

@@ -12,12 +12,6 @@ import (
 	"github.com/madcap/madcap/internal/report/fields"
 )
 
-// Charts over the whole capture share their margins, so that one moment lies at one place.
-const (
-	chartLeft  px = 185
-	chartRight    = pageWidth - 35
-)
-
 // traffic counts MADs over time.
 type traffic struct {
 	step time.Duration
@@ -50,7 +44,7 @@ func (t *traffic) axis() timeAxis {
 
 // draw gives the MAD rate, and below it a lane for each rule with a mark at each offence.
 func (t *traffic) draw(findings []*finding) *drawing {
-	const top, bottom, laneHeight = 10, 110, 22
+	const top, bottom, laneHeight = 26, 126, 34
 	most := slices.Max(t.all)
 	lanes := lanesOf(findings)
 	if most == 0 && len(lanes) == 0 {
@@ -61,16 +55,17 @@ func (t *traffic) draw(findings []*finding) *drawing {
 	across, up := t.axis(), newCountAxis(most, 3, top, bottom)
 	across.draw(d, top, end)
 	up.draw(d, chartLeft, chartRight)
-	d.text("", 0, top+8, "MADs per "+roundDuration(t.step))
+	heading := "MADs per " + roundDuration(t.step)
 	if peak := float64(most) / t.step.Seconds(); peak >= 1 {
-		d.text("faint", 0, top+26, fmt.Sprintf("peak %.0f/s", peak))
+		heading += fmt.Sprintf(", peak %.0f/s", peak)
 	}
+	d.text("", chartLeft, top-12, heading)
 	d.series("bars", t.bars(t.all, up), "MADs")
 	d.series("bars resent", t.bars(t.repeats, up), "of which sent again")
 
 	for i, lane := range lanes {
-		y := bottom + px(i)*laneHeight + 18
-		d.text("rule "+lane[0].Severity.String(), 0, y+4, lane[0].Rule)
+		y := bottom + px(i)*laneHeight + 30
+		d.text("rule "+lane[0].Severity.String(), chartLeft, y-11, lane[0].Rule)
 		d.last().Link = lane[0].Anchor()
 		for _, f := range lane {
 			marks := line(across.x(slices.Min(f.offences)), y, across.x(slices.Max(f.offences)), y)
@@ -81,9 +76,8 @@ func (t *traffic) draw(findings []*finding) *drawing {
 			d.last().Tip, d.last().Link = f.Title, f.Anchor()
 		}
 	}
-	d.Caption = "Times count from the first frame."
 	if len(lanes) > 0 {
-		d.Caption += fmt.Sprintf(" A finding is marked at its frames, up to the first %d.", flow.MaxFrames)
+		d.Caption = fmt.Sprintf("A finding is marked at its frames, up to the first %d.", flow.MaxFrames)
 	}
 	return d
 }
@@ -95,7 +89,7 @@ func (t *traffic) bars(counts []int64, up countAxis) string {
 	for i, n := range counts {
 		if n > 0 {
 			height := max(leastHeight, up.bottom-up.y(n))
-			path.WriteString(box(chartLeft+px(i)*width, up.bottom-height, width-1, height))
+			path.WriteString(box(chartLeft+px(i)*width, up.bottom-height, width-0.5, height))
 		}
 	}
 	return path.String()

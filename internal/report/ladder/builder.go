@@ -28,6 +28,17 @@ type Builder struct {
 	runs   []run
 	latest time.Duration
 	sides  map[Direction]*side
+	// sent holds when each of the latest messages and requests was last sent.
+	sent map[sending]time.Duration
+	lost bool
+}
+
+// sending tells a message from others, but not from its repeats.
+type sending struct {
+	direction Direction
+	method    decode.Method
+	attribute decode.Attribute
+	psn       decode.PSN
 }
 
 // side is what one end has sent so far.
@@ -41,7 +52,33 @@ type side struct {
 func (b *Builder) Add(step *flow.Step, direction Direction, repeat bool, rules ...string) {
 	next := run{Rung: Rung{Direction: direction, At: step.At, Until: step.At, First: step.Frame, Last: step.Frame, Frames: 1, Rules: rules}}
 	b.classify(&next, step.Packet, repeat)
+	b.time(&next, step.Packet)
+	if b.lost {
+		next.Lost, next.Note = true, "likely lost beyond the capture point"
+		b.lost = false
+	}
 	b.add(&next, func() fields.Message { return fields.Describe(step.Packet) })
+}
+
+// LoseNext marks the next frame as one that a finding takes for lost.
+func (b *Builder) LoseNext() { b.lost = true }
+
+// time notes when the message of a repeat was sent before, as the findings count that pause too.
+func (b *Builder) time(r *run, p *decode.Packet) {
+	const mostTimed = 1 << 10
+	r.sending = sending{direction: r.Direction, method: r.method, attribute: r.attribute}
+	switch {
+	case r.class == single || r.class == singleAgain:
+	case (r.class == data || r.class == dataAgain) && !p.BTH.Opcode.IsResponse():
+		r.sending.psn = p.BTH.PSN
+	default:
+		return
+	}
+	if b.sent == nil || len(b.sent) == mostTimed {
+		b.sent = map[sending]time.Duration{}
+	}
+	r.before, r.timed = b.sent[r.sending]
+	b.sent[r.sending] = r.At
 }
 
 // add calls describe only for a frame that starts a run.

@@ -52,6 +52,6 @@ type Rung struct {
 
 	// FirstInB and LastInB bound the frames in the second capture of a two-sided ladder.
 	FirstInB, LastInB pcaps.FrameNumber
-	// Lost says that the frames never reached the other capture.
+	// Lost says that the frames never reached the other capture, or that a finding takes them for lost.
 	Lost bool
 }

@@ -47,6 +47,11 @@ type run struct {
 	window      uint32
 	acks        int
 
+	// before is when the first frame's message was last sent, if timed. several says that the run repeats other messages too.
+	sending        sending
+	before         time.Duration
+	timed, several bool
+
 	longestPause time.Duration
 	interleaved  bool
 	// fate says, in a two-sided ladder, why only one capture holds the frames.
@@ -72,7 +77,7 @@ func (r *run) continuedBy(next *run, pause time.Duration) bool {
 	case singleAgain:
 		return r.method == next.method && r.attribute == next.attribute
 	case segments:
-		return follows && !r.first && r.Rules == nil
+		return follows && !r.first && r.Rules == nil && !r.Lost
 	case segmentsAgain:
 		return follows || r.low == r.high && next.low == r.low
 	case ackAgain:
@@ -108,6 +113,7 @@ func (r *run) cover(other *run) {
 func (r *run) extend(next *run) {
 	r.cover(next)
 	r.high, r.last, r.mixed = next.high, next.last, r.mixed || next.opcode != r.opcode
+	r.several = r.several || next.sending != r.sending
 	if r.Direction != next.Direction {
 		r.Direction = BothWays
 	}
@@ -171,7 +177,11 @@ func (r *run) times(what string) (label, note string) {
 	if r.Frames == 1 {
 		return what, ""
 	}
-	if apart := (r.Until - r.At) / time.Duration(r.Frames-1); apart >= leastSilence {
+	apart := (r.Until - r.At) / time.Duration(r.Frames-1)
+	if r.timed {
+		apart = (r.Until - r.before) / time.Duration(r.Frames)
+	}
+	if apart >= leastSilence && !r.several {
 		note = text.Duration(apart) + " apart"
 	} else if r.interleaved {
 		note = "interleaved"

@@ -3,6 +3,7 @@ package record
 import (
 	"errors"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/madcap/madcap/flows/flow"
@@ -15,6 +16,7 @@ type Analysis struct {
 	Schema   int       `json:"schema"`
 	Capture  Capture   `json:"capture"`
 	Findings []Finding `json:"findings"`
+	Hidden   *Hidden   `json:"hidden,omitzero"`
 }
 
 // Capture says what was examined.
@@ -63,9 +65,12 @@ type Finding struct {
 	ID         flow.FindingID      `json:"id"`
 	Rule       string              `json:"rule"`
 	Severity   flow.Severity       `json:"severity"`
+	Key        flow.Key            `json:"key"`
+	Subjects   []Subject           `json:"subjects"`
 	Title      string              `json:"title"`
 	Count      int                 `json:"count"`
 	At         Seconds             `json:"at_s"`
+	Until      Seconds             `json:"until_s"`
 	Frames     []pcaps.FrameNumber `json:"frames"`
 	Flows      []flow.ID           `json:"flows"`
 	Evidence   []pcaps.FrameNumber `json:"evidence"`
@@ -97,7 +102,7 @@ type Table struct {
 
 // NewAnalysis makes the record of an analysis.
 func NewAnalysis(s flow.Summary, findings []flow.Finding) Analysis {
-	return Analysis{Schema, NewCapture(s), convert(findings, NewFinding)}
+	return Analysis{Schema: Schema, Capture: NewCapture(s), Findings: convert(findings, NewFinding)}
 }
 
 // NewCapture makes the record of a summary.
@@ -124,6 +129,7 @@ func NewCapture(s flow.Summary) Capture {
 func NewFinding(f *flow.Finding) Finding {
 	return Finding{
 		ID: f.ID, Rule: f.Rule, Severity: f.Severity, Title: f.Title, Count: f.Count, At: Seconds(f.At),
+		Key: f.Key, Subjects: convert(f.Subjects, NewSubject), Until: Seconds(f.Until),
 		Frames: list(f.Frames), Flows: list(f.Flows), Evidence: list(f.Evidence),
 		Seen: f.Seen, Means: f.Means, Unknown: f.Unknown, Next: f.Next, Filter: report.WiresharkFilter(f),
 		Table: newTable(f.Table), Withdrawn: f.Withdrawn, ReplacedBy: f.ReplacedBy,
@@ -140,15 +146,16 @@ func newTable(t *flow.Table) *Table {
 
 // WriteNDJSON writes the capture and then each finding.
 func (a Analysis) WriteNDJSON(w io.Writer) error {
-	return errors.Join(WriteLines(w, "capture", a.Capture), WriteLines(w, "finding", a.Findings...))
+	return errors.Join(WriteLines(w, "capture", a.Capture), WriteLines(w, "finding", a.Findings...), a.Hidden.writeLine(w))
 }
 
 // WriteCSV writes one row a finding.
 func (a Analysis) WriteCSV(w io.Writer) error {
-	c := NewCSVWriter(w, "id", "rule", "severity", "title", "count", "at_s", "frames", "flows", "evidence", "seen", "means", "unknown", "next", "filter", "ruled_out")
+	c := NewCSVWriter(w, "id", "rule", "severity", "title", "count", "at_s", "frames", "flows", "evidence", "seen", "means", "unknown", "next", "filter", "ruled_out", "key", "subjects", "until_s")
 	for _, f := range a.Findings {
 		c.addValues(f.ID, f.Rule, f.Severity, f.Title, f.Count, f.At, spaced(f.Frames), spaced(f.Flows), spaced(f.Evidence),
-			f.Seen, f.Means, f.Unknown, f.Next, f.Filter, spaced(f.RuledOut))
+			f.Seen, f.Means, f.Unknown, f.Next, f.Filter, spaced(f.RuledOut),
+			f.Key, strings.Join(convert(f.Subjects, func(s *Subject) string { return s.Address }), "; "), f.Until)
 	}
 	return c.Close()
 }

@@ -16,6 +16,7 @@ type Comparison struct {
 	overlap
 	Lost     []loss    `json:"lost"`
 	Findings []Finding `json:"findings"`
+	Hidden   *Hidden   `json:"hidden,omitzero"`
 }
 
 type overlap struct {
@@ -126,7 +127,7 @@ func newComparedData(d *compare.Data) comparedData {
 
 // WriteNDJSON writes the comparison, then each lost packet and each finding.
 func (c Comparison) WriteNDJSON(w io.Writer) error {
-	return errors.Join(WriteLines(w, "comparison", c.overlap), WriteLines(w, "lost", c.Lost...), WriteLines(w, "finding", c.Findings...))
+	return errors.Join(WriteLines(w, "comparison", c.overlap), WriteLines(w, "lost", c.Lost...), WriteLines(w, "finding", c.Findings...), c.Hidden.writeLine(w))
 }
 
 // WriteCSV writes one row a lost packet.

@@ -9,6 +9,74 @@ byId("theme").addEventListener("click", () => {
   root.dataset.theme = dark ? "light" : "dark";
 });
 
+// term returns the test for one term of a search, which is given the text of a row and the row.
+function term(typed) {
+  const literal = typed.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+");
+  // A closing decimal number matches whole: "LID 1" does not find LID 14.
+  let pattern = /[\s.#-]\d+$/.test(typed) ? literal + "(?!\\d)" : literal;
+  const [, label = "", digits] = /^(qpn?|lid|tid)?[\s:=]*(0x[\da-f]+|[\da-f]+)$/.exec(typed.toLowerCase()) ?? [];
+  if (digits && (label || digits.startsWith("0x"))) {
+    // Logs pad their numbers, and some leave out the 0x.
+    const number = BigInt(/^\d+$/.test(digits) && (label === "lid" || digits[0] !== "0") ? digits : "0x" + digits.replace("0x", ""));
+    const hex = number.toString(16);
+    if (label.startsWith("qp")) return (_, row) => Boolean(row.dataset.qpns?.split(" ").includes(String(number)));
+    if (label === "lid") pattern = `LID\\s+${number}(?!\\d)`;
+    else if (label === "tid") pattern = `TID 0x(0*${hex}|[\\da-f]{8}${hex.padStart(8, "0")})\\b`;
+    else pattern = `\\b0x0*${hex}\\b` + (digits.length > "0x000000".length ? "|" + literal : "");
+  }
+  const expression = new RegExp(pattern, "i");
+  return (words) => expression.test(words);
+}
+
+// A comma between digits is part of a directed route.
+const searchTerms = () => byId("search").value.split(/(?<!\d),|,(?!\d)/).map((typed) => typed.trim()).filter(Boolean).map(term);
+
+function linkTo(id, words) {
+  return Object.assign(document.createElement("a"), { href: "#" + id, textContent: words });
+}
+
+// PortFinder lists the ports that a search matches, and marks them in the picture.
+class PortFinder {
+  static most = 8;
+
+  constructor() {
+    const headings = [...document.querySelectorAll("#ports th")].map((heading) => heading.textContent);
+    const nodes = new Map([...document.querySelectorAll("#topology a")].map((node) => [node.getAttribute("href").slice(1), node]));
+    this.ports = [...document.querySelectorAll("#ports tbody tr")].map((row) => {
+      const cells = new Map([...row.cells].map((cell, i) => [headings[i], cell.textContent.trim()]).filter(([, value]) => value));
+      const name = cells.get("NAME") ?? cells.get("PORT GUID");
+      const facts = [...cells].filter(([, value]) => value !== name).map(([heading, value]) => PortFinder.words(heading, value));
+      const node = nodes.get(row.id);
+      if (node) node.id = "drawn-" + row.id;
+      // A switch is not found through each host that is cabled to it.
+      return { row, node, name, facts, words: [name, ...facts.filter((fact) => !fact.startsWith("cabled to"))].join("\n") };
+    });
+  }
+
+  static words(heading, value) {
+    const lead = { TYPE: "", "PORT GUID": "GUID", "IP ADDRESSES": "", LID: "LID", EARLIER: "earlier LID" }[heading] ?? heading.toLowerCase();
+    return `${lead} ${value}`.trim();
+  }
+
+  // show returns how many ports match.
+  show(terms) {
+    const found = new Set(terms.length ? this.ports.filter((port) => terms.every((matches) => matches(port.words, port.row))) : []);
+    for (const port of this.ports) port.node?.classList.toggle("found", found.has(port));
+    const items = [...found].slice(0, PortFinder.most).map((port) => {
+      const item = document.createElement("li");
+      item.append(linkTo(port.row.id, port.name), `: ${port.facts.join(", ")}. `);
+      if (port.node) item.append(linkTo(port.node.id, "Show it in the picture"));
+      return item;
+    });
+    if (found.size > items.length) {
+      items.push(Object.assign(document.createElement("li"), { textContent: `And ${found.size - items.length} more.` }));
+    }
+    byId("found").replaceChildren(...items);
+    byId("found").hidden = !items.length;
+    return found.size;
+  }
+}
+
 // FlowTable narrows and sorts the rows that the page came with. It never makes markup of text.
 class FlowTable {
   static firstRows = 15;
@@ -16,6 +84,7 @@ class FlowTable {
   constructor() {
     this.rows = [...byId("rows").children];
     this.words = new Map();
+    this.ports = new PortFinder();
     this.limit = FlowTable.firstRows;
     for (const id of ["search", "kind", "marked"]) {
       byId(id).addEventListener("input", () => this.show());
@@ -39,26 +108,20 @@ class FlowTable {
     return this.words.get(row);
   }
 
-  // A term that ends in a decimal number matches it whole: "LID 1" does not find LID 14.
-  static pattern(term) {
-    const literal = term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+");
-    return new RegExp(/[\s.#-]\d+$/.test(term) ? literal + "(?!\\d)" : literal, "i");
-  }
-
   matching() {
-    // A comma between digits is part of a directed route.
-    const patterns = byId("search").value.split(/(?<!\d),|,(?!\d)/).map((term) => term.trim()).filter(Boolean).map(FlowTable.pattern);
+    const terms = searchTerms();
     const kind = byId("kind").value;
     const marked = byId("marked").checked;
     return this.rows.filter((row) => (!kind || row.dataset.kind === kind) && (!marked || "marked" in row.dataset) &&
-      patterns.every((pattern) => pattern.test(this.wordsOf(row))));
+      terms.every((matches) => matches(this.wordsOf(row), row)));
   }
 
   show() {
     const matching = this.matching();
     const shown = new Set(matching.filter((row, i) => i < this.limit || row.open));
     for (const row of this.rows) row.hidden = !shown.has(row);
-    byId("count").textContent = `${shown.size} of ${this.rows.length} shown` +
+    const ports = this.ports.show(searchTerms());
+    byId("count").textContent = (ports ? `${ports} ${ports === 1 ? "port" : "ports"} found; flows: ` : "") + `${shown.size} of ${this.rows.length} shown` +
       (matching.length < this.rows.length ? `, ${matching.length} matching` : "");
     byId("more").hidden = shown.size === matching.length;
     byId("more").textContent = `Show all ${matching.length}`;
@@ -77,6 +140,21 @@ class FlowTable {
       byId("search").value = byId("kind").value = "";
       byId("marked").checked = false;
     }
+    this.show();
+  }
+
+  // state is what Back brings back.
+  get state() {
+    const open = this.rows.filter((row) => row.open).map((row) => row.lastElementChild.id);
+    return { search: byId("search").value, kind: byId("kind").value, marked: byId("marked").checked, limit: this.limit, open };
+  }
+
+  set state({ search, kind, marked, limit, open }) {
+    byId("search").value = search;
+    byId("kind").value = kind;
+    byId("marked").checked = marked;
+    this.limit = limit;
+    for (const row of this.rows) row.open = open.includes(row.lastElementChild.id);
     this.show();
   }
 
@@ -136,12 +214,45 @@ function follow(hash) {
   target.scrollIntoView();
 }
 
-addEventListener("hashchange", () => follow(location.hash));
-// A link to where the page already is changes no hash.
+// Each entry of the history keeps its place and its search.
+function remember() {
+  history.replaceState({ top: scrollY, table: table?.state }, "");
+}
+
+// arrive goes to where the reader was, or else to the target of the address.
+function arrive(state) {
+  if (!state) return follow(location.hash);
+  if (table) table.state = state.table;
+  scrollTo(0, state.top);
+}
+
+// The browser first scrolls by itself, to a place that may be folded or gone.
+addEventListener("popstate", ({ state }) => setTimeout(arrive, 0, state));
 document.addEventListener("click", (event) => {
-  if (event.target.closest("a")?.getAttribute("href") === location.hash) follow(location.hash);
+  const hash = event.target.closest("a")?.getAttribute("href");
+  if (!hash) return;
+  remember();
+  // A link to where the page already is changes no hash, and so would leave no way back.
+  if (hash === location.hash) {
+    event.preventDefault();
+    history.pushState(null, "");
+    follow(hash);
+  }
 });
 addEventListener("load", () => follow(location.hash));
+
+// What is wider than its place says so, and can be scrolled with the keyboard.
+const widths = new ResizeObserver((entries) => {
+  const measured = entries.map(({ target }) => [target, target.scrollWidth > target.clientWidth]);
+  requestAnimationFrame(() => {
+    for (const [box, cut] of measured) {
+      box.classList.toggle("cut", cut);
+      if (cut) box.tabIndex = 0;
+      else box.removeAttribute("tabindex");
+    }
+  });
+});
+for (const box of document.querySelectorAll(".scroll")) widths.observe(box);
 
 // Paper cannot be unfolded, so it gets the frames and the rule of each finding.
 let unfolded = [];
