@@ -100,14 +100,14 @@ func sufferers(g *check.Group) string {
 	var kinds []kind
 	for _, h := range g.Victims.Examples {
 		k, v := kind{"request", "got no answer"}, victimOf(h, g.Capture)
-		switch {
-		case h.Symptom == trapped:
+		switch h.Symptom {
+		case trapped:
 			k = kind{"trap", "reported it"}
-		case h.Symptom == check.Delay:
+		case check.Delay:
 			k.fate = "needed a retry"
-		case h.Symptom == check.Refusal:
+		case check.Refusal:
 			k.fate = "for a path came to nothing"
-		case h.Symptom == check.DataSilence:
+		case check.DataSilence:
 			k = kind{"queue pair", "stalled"}
 		}
 		if counts[k] == 0 {

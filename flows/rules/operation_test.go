@@ -17,7 +17,7 @@ type pod struct {
 
 // inPod plays a story on a pod that no sweep has seen yet, and inSweptPod after one.
 func inPod(play func(pod)) func(net) {
-	return func(n net) { play(pod{n, n.Capture.Tree(3, 3, 2)}) }
+	return func(n net) { play(pod{n, n.Tree(3, 3, 2)}) }
 }
 
 func inSweptPod(play func(pod)) func(net) {
@@ -216,6 +216,14 @@ func TestRoutes(t *testing.T) {
 		{"a dead end", inPod(func(p pod) { misroute(p, "leaf3", 5, decode.NoRoute) }), "route-broken warning 1", says("host5 (LID 5) cannot be reached: leaf3 has no route", "adaptive routing")},
 		{"a loop that costs a request", inPod(func(p pod) { misroute(p, "spine1", 8, 1); p.lose(p.poll("host8")) }), "route-broken error 1", says("loops between leaf1 and spine1")},
 		{"the way back", inPod(func(p pod) { misroute(p, "leaf3", 1, 2); p.lose(p.poll("host9")) }), "route-broken error 1", says("leaf3 sends its LID to host8")},
+		{"read by a tool", inPod(func(p pod) {
+			p.Discover()
+			var table decode.LinearForwardingTable
+			table.Ports = [64]uint8{1: 1, 2: 2, 3: 2, 4: 4, 5: 4, 6: 4, 7: 4, 8: 4, 9: 4}
+			e := p.SMP(p.Nodes["leaf1"], decode.MethodGet, decode.AttrLinearForwardingTable, 0)
+			e.MAD.TID += 1 << 32
+			e.Do(&table)
+		}), "route-broken warning 1", says("host3 (LID 3) cannot be reached: leaf1 sends its LID to host2")},
 		{"mended", inPod(func(p pod) {
 			misroute(p, "leaf3", 5, decode.NoRoute)
 			clear(p.Nodes["leaf3"].Wrong)

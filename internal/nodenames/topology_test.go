@@ -25,7 +25,7 @@ func saved(t *testing.T, option string) string {
 
 func describe(f flow.Fabric) (lines []string) {
 	for _, p := range f.Ports {
-		lines = append(lines, fmt.Sprint(p.GUID, " ", p.Name, " ", p.Type, " ", p.LID, " ", slices.Sorted(slices.Values(p.Down))))
+		lines = append(lines, fmt.Sprintf("%v %s %v %d %d", p.GUID, p.Name, p.Type, p.LID, slices.Sorted(slices.Values(p.Down))))
 	}
 	for _, l := range f.Links {
 		ends := []string{fmt.Sprint(l.A), fmt.Sprint(l.B)}
@@ -81,8 +81,8 @@ func TestACutLineIsNamed(t *testing.T) {
 }
 
 func TestACutFileShowsNoPortDown(t *testing.T) {
-	plain := saved(t, "")
-	fabric, err := ReadFabric(strings.NewReader(plain[:strings.Index(plain, "[2]")]))
+	start, _, _ := strings.Cut(saved(t, ""), "[2]")
+	fabric, err := ReadFabric(strings.NewReader(start))
 	if err != nil || slices.ContainsFunc(fabric.Ports, func(p flow.Port) bool { return len(p.Down) > 0 }) {
 		t.Errorf("got %v: %q", err, describe(fabric))
 	}

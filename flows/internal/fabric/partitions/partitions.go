@@ -18,6 +18,8 @@ var keyLimit = fact.Limit{Size: 1 << 21, Of: "P_Key table entries", Cost: "furth
 // maxBlocks is more blocks than any adapter has.
 const maxBlocks = 64
 
+type rawBlock [64]byte
+
 type table struct {
 	// blocks holds the keys of each block without the empty entries. One that was not seen is nil.
 	blocks [][]decode.PKey
@@ -33,6 +35,9 @@ type Model struct {
 	// queries holds the latest requests for tables of paths, by their frames.
 	queries [1 << 10]query
 
+	// raw is the latest block that was decoded, and held its keys.
+	raw    rawBlock
+	held   []decode.PKey
 	block  decode.PKeyTable
 	path   decode.PathRecord
 	header decode.SA
@@ -45,7 +50,7 @@ func New(bus *model.Bus) *Model {
 	bus.Subscribe(decode.ClassSA, decode.AttrPathRecord, m.takePath)
 	model.SubscribeRecords(bus, decode.AttrPKeyTableRecord, func(r *decode.PKeyTableRecord, at pcaps.Mark) {
 		if p := bus.Holder(r.LID); p != nil && (r.Port == 0 || p.Type != decode.NodeSwitch && p.Type != 0) {
-			m.take(p, r.Block, &r.Table, at)
+			m.take(p, r.Block, slices.DeleteFunc(r.Table.Keys[:], isEmpty), at)
 		}
 	})
 	return m
@@ -57,20 +62,26 @@ func (m *Model) takeSMP(p *fact.Packet) {
 		return
 	}
 	number, block := decode.PKeyBlock(p.MAD.Modifier)
-	if owner := m.bus.Answerer(p); owner != nil && (number == 0 || owner.Type == decode.NodeHost) && model.Decode(p, &m.block) {
-		m.take(owner, block, &m.block, p.Mark)
-	}
-}
-
-func (m *Model) take(owner *flow.Port, index uint16, block *decode.PKeyTable, at pcaps.Mark) {
-	if index >= maxBlocks {
+	owner, data := m.bus.Answerer(p), model.Data(p)
+	if owner == nil || number != 0 && owner.Type != decode.NodeHost || len(data) < len(m.raw) {
 		return
 	}
-	keys := block.Keys[:0]
-	for _, key := range &block.Keys {
-		if key.Partition() != 0 {
-			keys = append(keys, key)
-		}
+	// Most blocks of a sweep are empty, or like the one before.
+	switch raw := (*rawBlock)(data); {
+	case *raw == rawBlock{}:
+		m.take(owner, block, nil, p.Mark)
+		return
+	case *raw != m.raw && model.Decode(p, &m.block):
+		m.raw, m.held = *raw, slices.DeleteFunc(m.block.Keys[:], isEmpty)
+	}
+	m.take(owner, block, m.held, p.Mark)
+}
+
+func isEmpty(key decode.PKey) bool { return key.Partition() == 0 }
+
+func (m *Model) take(owner *flow.Port, index uint16, keys []decode.PKey, at pcaps.Mark) {
+	if index >= maxBlocks {
+		return
 	}
 	t := m.tables[owner]
 	if t == nil {

@@ -138,6 +138,7 @@ func (m *Model) takeSMP(p *fact.Packet) {
 		if news := m.store(t, index, (*entries)(data), p.Mark); p.Dst.Host == hosts.LocalOrigin && (news || p.Request.Method == decode.MethodGet) {
 			m.update.blocks.add(index)
 			m.update.sweep = m.sweeps.Began()
+			m.bus.Stir()
 		}
 	}
 }

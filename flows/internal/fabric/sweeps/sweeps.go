@@ -55,6 +55,8 @@ type Model struct {
 	// agents has the one that was last active first.
 	agents []*agent
 	over   []*sweep
+	// discovery is the latest sweep that asked for a NodeInfo.
+	discovery *sweep
 	// spare saves an allocation for each sweep.
 	spare []sweep
 	gap   pcaps.Mark
@@ -91,18 +93,19 @@ func (m *Model) take(p *fact.Packet) {
 	switch {
 	case !answer && p.Request.Fresh:
 		s = m.request(a, p)
+		m.bus.Stir()
 	case s == nil || p.Request.Frame < s.First.Frame || p.MAD.Attribute == decode.AttrSMInfo:
 		return
 	case p.MAD.Attribute == decode.AttrMulticastForwardingTable && p.Request.Frame > s.Last.Frame:
 		return
 	case !answer:
 		m.retried(s, p)
+		m.bus.Stir()
 	case s.waits != nil || p.At-p.Request.At > fact.SlowWait:
 		m.answered(s, p)
 	}
 	if s != nil {
 		s.Last = p.Mark
-		m.bus.Stir()
 	}
 }
 
@@ -142,6 +145,7 @@ func (m *Model) request(a *agent, p *fact.Packet) *sweep {
 		s.Sets++
 	case attribute == decode.AttrNodeInfo:
 		s.nodeInfos++
+		m.discovery = s
 		s.root = cmp.Or(s.root, p.Dst.Host)
 	case attribute == decode.AttrSwitchInfo:
 		s.switchInfos++
@@ -208,12 +212,17 @@ func (s *sweep) kind() flow.SweepKind {
 	return flow.HeavySweep
 }
 
-// Began returns the first frame of the sweep that the latest directed-route SMP belongs to.
+// Began returns the first frame of the sweep that the latest directed-route SMP belongs to. A tool such as
+// dump_fts finds the nodes under one TID and reads them under another, so that is the discovery just before.
 func (m *Model) Began() pcaps.Mark {
 	if len(m.agents) == 0 || m.agents[0].open == nil {
 		return pcaps.Mark{}
 	}
-	return m.agents[0].open.First
+	s := m.agents[0].open
+	if d := m.discovery; s.nodeInfos+s.Sets == 0 && d != nil && s.First.At-d.Last.At < model.Lull {
+		return d.First
+	}
+	return s.First
 }
 
 // Gap returns the latest request whose TID shows that the capture lacks many of a manager's requests.
