@@ -9,11 +9,6 @@ const (
 	_ gopacket.LayerType = firstLayerType + iota
 	LayerTypeAETH
 	LayerTypeBTH
-	LayerTypeClassKey
-	LayerTypeCongestion
-	LayerTypeVendorKey
-	LayerTypeKeyInfo
-	LayerTypeClassPortInfo
 	LayerTypeDREQ
 	LayerTypeDREP
 	LayerTypeIPHeader
@@ -26,65 +21,65 @@ const (
 	LayerTypeRTU
 	LayerTypeSIDRREQ
 	LayerTypeSIDRREP
-	LayerTypePortCounters
-	LayerTypePortCountersExtended
-	LayerTypePortRcvErrorDetails
-	LayerTypePortXmitDiscardDetails
 	LayerTypeDETH
 	LayerTypeERF
-	LayerTypeLinearForwardingTable
-	LayerTypeLinearForwardingTableRecord
-	LayerTypeMulticastForwardingTable
-	LayerTypeMulticastForwardingTableRecord
 	LayerTypeGRH
-	LayerTypeGUIDInfo
-	LayerTypeGUIDInfoRecord
 	LayerTypeInformInfo
-	LayerTypeInformInfoRecord
 	LayerTypeIPoIB
 	LayerTypeIPoIBARP
 	LayerTypeIPoIBNeighbor
-	LayerTypeSLtoVLTable
-	LayerTypeSLtoVLTableRecord
-	LayerTypeVLArbitrationTable
-	LayerTypeVLArbitrationTableRecord
 	LayerTypeLinkRecord
 	LayerTypeLRH
 	LayerTypeMAD
 	LayerTypeMCMemberRecord
-	LayerTypeMultiPathRecord
 	LayerTypeNodeInfo
 	LayerTypeNodeDescription
 	LayerTypeNodeRecord
 	LayerTypeNotice
 	LayerTypePathRecord
-	LayerTypePKeyTable
-	LayerTypePKeyTableRecord
 	LayerTypePortInfo
 	LayerTypePortInfoRecord
-	LayerTypeMlnxExtendedPortInfo
 	LayerTypeRETH
 	LayerTypeRMPP
 	LayerTypeSA
-	LayerTypeServiceRecord
-	LayerTypeServiceAssociationRecord
 	LayerTypeSMInfo
 	LayerTypeSMInfoRecord
 	LayerTypeSMP
 	LayerTypeDirectedSMP
 	LayerTypeSwitchInfo
-	LayerTypeSwitchInfoRecord
 	LayerTypeVendor
+	LayerTypeClassKey
+	LayerTypeCongestion
+	LayerTypeVendorKey
+	LayerTypeKeyInfo
+	LayerTypeClassPortInfo
+	LayerTypePortCounters
+	LayerTypePortCountersExtended
+	LayerTypePortRcvErrorDetails
+	LayerTypePortXmitDiscardDetails
+	LayerTypeLinearForwardingTable
+	LayerTypeLinearForwardingTableRecord
+	LayerTypeMulticastForwardingTable
+	LayerTypeMulticastForwardingTableRecord
+	LayerTypeGUIDInfo
+	LayerTypeGUIDInfoRecord
+	LayerTypeInformInfoRecord
+	LayerTypeSLtoVLTable
+	LayerTypeSLtoVLTableRecord
+	LayerTypeVLArbitrationTable
+	LayerTypeVLArbitrationTableRecord
+	LayerTypeMultiPathRecord
+	LayerTypePKeyTable
+	LayerTypePKeyTableRecord
+	LayerTypeMlnxExtendedPortInfo
+	LayerTypeServiceRecord
+	LayerTypeServiceAssociationRecord
+	LayerTypeSwitchInfoRecord
 )
 
 func init() {
 	register(LayerTypeAETH, "AETH", func() Layer { return new(AETH) })
 	register(LayerTypeBTH, "BTH", func() Layer { return new(BTH) })
-	register(LayerTypeClassKey, "ClassKey", func() Layer { return new(ClassKey) })
-	register(LayerTypeCongestion, "Congestion", func() Layer { return new(Congestion) })
-	register(LayerTypeVendorKey, "VendorKey", func() Layer { return new(VendorKey) })
-	register(LayerTypeKeyInfo, "KeyInfo", func() Layer { return new(KeyInfo) })
-	register(LayerTypeClassPortInfo, "ClassPortInfo", func() Layer { return new(ClassPortInfo) })
 	register(LayerTypeDREQ, "DREQ", func() Layer { return new(DREQ) })
 	register(LayerTypeDREP, "DREP", func() Layer { return new(DREP) })
 	register(LayerTypeIPHeader, "IPHeader", func() Layer { return new(IPHeader) })
@@ -97,55 +92,60 @@ func init() {
 	register(LayerTypeRTU, "RTU", func() Layer { return new(RTU) })
 	register(LayerTypeSIDRREQ, "SIDRREQ", func() Layer { return new(SIDRREQ) })
 	register(LayerTypeSIDRREP, "SIDRREP", func() Layer { return new(SIDRREP) })
-	register(LayerTypePortCounters, "PortCounters", func() Layer { return new(PortCounters) })
-	register(LayerTypePortCountersExtended, "PortCountersExtended", func() Layer { return new(PortCountersExtended) })
-	register(LayerTypePortRcvErrorDetails, "PortRcvErrorDetails", func() Layer { return new(PortRcvErrorDetails) })
-	register(LayerTypePortXmitDiscardDetails, "PortXmitDiscardDetails", func() Layer { return new(PortXmitDiscardDetails) })
 	register(LayerTypeDETH, "DETH", func() Layer { return new(DETH) })
 	register(LayerTypeERF, "ERF", func() Layer { return new(ERF) })
-	register(LayerTypeLinearForwardingTable, "LinearForwardingTable", func() Layer { return new(LinearForwardingTable) })
-	register(LayerTypeLinearForwardingTableRecord, "LinearForwardingTableRecord", func() Layer { return new(LinearForwardingTableRecord) })
-	register(LayerTypeMulticastForwardingTable, "MulticastForwardingTable", func() Layer { return new(MulticastForwardingTable) })
-	register(LayerTypeMulticastForwardingTableRecord, "MulticastForwardingTableRecord", func() Layer { return new(MulticastForwardingTableRecord) })
 	register(LayerTypeGRH, "GRH", func() Layer { return new(GRH) })
-	register(LayerTypeGUIDInfo, "GUIDInfo", func() Layer { return new(GUIDInfo) })
-	register(LayerTypeGUIDInfoRecord, "GUIDInfoRecord", func() Layer { return new(GUIDInfoRecord) })
 	register(LayerTypeInformInfo, "InformInfo", func() Layer { return new(InformInfo) })
-	register(LayerTypeInformInfoRecord, "InformInfoRecord", func() Layer { return new(InformInfoRecord) })
 	register(LayerTypeIPoIB, "IPoIB", func() Layer { return new(IPoIB) })
 	register(LayerTypeIPoIBARP, "IPoIBARP", func() Layer { return new(IPoIBARP) })
 	register(LayerTypeIPoIBNeighbor, "IPoIBNeighbor", func() Layer { return new(IPoIBNeighbor) })
-	register(LayerTypeSLtoVLTable, "SLtoVLTable", func() Layer { return new(SLtoVLTable) })
-	register(LayerTypeSLtoVLTableRecord, "SLtoVLTableRecord", func() Layer { return new(SLtoVLTableRecord) })
-	register(LayerTypeVLArbitrationTable, "VLArbitrationTable", func() Layer { return new(VLArbitrationTable) })
-	register(LayerTypeVLArbitrationTableRecord, "VLArbitrationTableRecord", func() Layer { return new(VLArbitrationTableRecord) })
 	register(LayerTypeLinkRecord, "LinkRecord", func() Layer { return new(LinkRecord) })
 	register(LayerTypeLRH, "LRH", func() Layer { return new(LRH) })
 	register(LayerTypeMAD, "MAD", func() Layer { return new(MAD) })
 	register(LayerTypeMCMemberRecord, "MCMemberRecord", func() Layer { return new(MCMemberRecord) })
-	register(LayerTypeMultiPathRecord, "MultiPathRecord", func() Layer { return new(MultiPathRecord) })
 	register(LayerTypeNodeInfo, "NodeInfo", func() Layer { return new(NodeInfo) })
 	register(LayerTypeNodeDescription, "NodeDescription", func() Layer { return new(NodeDescription) })
 	register(LayerTypeNodeRecord, "NodeRecord", func() Layer { return new(NodeRecord) })
 	register(LayerTypeNotice, "Notice", func() Layer { return new(Notice) })
 	register(LayerTypePathRecord, "PathRecord", func() Layer { return new(PathRecord) })
-	register(LayerTypePKeyTable, "PKeyTable", func() Layer { return new(PKeyTable) })
-	register(LayerTypePKeyTableRecord, "PKeyTableRecord", func() Layer { return new(PKeyTableRecord) })
 	register(LayerTypePortInfo, "PortInfo", func() Layer { return new(PortInfo) })
 	register(LayerTypePortInfoRecord, "PortInfoRecord", func() Layer { return new(PortInfoRecord) })
-	register(LayerTypeMlnxExtendedPortInfo, "MlnxExtendedPortInfo", func() Layer { return new(MlnxExtendedPortInfo) })
 	register(LayerTypeRETH, "RETH", func() Layer { return new(RETH) })
 	register(LayerTypeRMPP, "RMPP", func() Layer { return new(RMPP) })
 	register(LayerTypeSA, "SA", func() Layer { return new(SA) })
-	register(LayerTypeServiceRecord, "ServiceRecord", func() Layer { return new(ServiceRecord) })
-	register(LayerTypeServiceAssociationRecord, "ServiceAssociationRecord", func() Layer { return new(ServiceAssociationRecord) })
 	register(LayerTypeSMInfo, "SMInfo", func() Layer { return new(SMInfo) })
 	register(LayerTypeSMInfoRecord, "SMInfoRecord", func() Layer { return new(SMInfoRecord) })
 	register(LayerTypeSMP, "SMP", func() Layer { return new(SMP) })
 	register(LayerTypeDirectedSMP, "DirectedSMP", func() Layer { return new(DirectedSMP) })
 	register(LayerTypeSwitchInfo, "SwitchInfo", func() Layer { return new(SwitchInfo) })
-	register(LayerTypeSwitchInfoRecord, "SwitchInfoRecord", func() Layer { return new(SwitchInfoRecord) })
 	register(LayerTypeVendor, "Vendor", func() Layer { return new(Vendor) })
+	register(LayerTypeClassKey, "ClassKey", func() Layer { return new(ClassKey) })
+	register(LayerTypeCongestion, "Congestion", func() Layer { return new(Congestion) })
+	register(LayerTypeVendorKey, "VendorKey", func() Layer { return new(VendorKey) })
+	register(LayerTypeKeyInfo, "KeyInfo", func() Layer { return new(KeyInfo) })
+	register(LayerTypeClassPortInfo, "ClassPortInfo", func() Layer { return new(ClassPortInfo) })
+	register(LayerTypePortCounters, "PortCounters", func() Layer { return new(PortCounters) })
+	register(LayerTypePortCountersExtended, "PortCountersExtended", func() Layer { return new(PortCountersExtended) })
+	register(LayerTypePortRcvErrorDetails, "PortRcvErrorDetails", func() Layer { return new(PortRcvErrorDetails) })
+	register(LayerTypePortXmitDiscardDetails, "PortXmitDiscardDetails", func() Layer { return new(PortXmitDiscardDetails) })
+	register(LayerTypeLinearForwardingTable, "LinearForwardingTable", func() Layer { return new(LinearForwardingTable) })
+	register(LayerTypeLinearForwardingTableRecord, "LinearForwardingTableRecord", func() Layer { return new(LinearForwardingTableRecord) })
+	register(LayerTypeMulticastForwardingTable, "MulticastForwardingTable", func() Layer { return new(MulticastForwardingTable) })
+	register(LayerTypeMulticastForwardingTableRecord, "MulticastForwardingTableRecord", func() Layer { return new(MulticastForwardingTableRecord) })
+	register(LayerTypeGUIDInfo, "GUIDInfo", func() Layer { return new(GUIDInfo) })
+	register(LayerTypeGUIDInfoRecord, "GUIDInfoRecord", func() Layer { return new(GUIDInfoRecord) })
+	register(LayerTypeInformInfoRecord, "InformInfoRecord", func() Layer { return new(InformInfoRecord) })
+	register(LayerTypeSLtoVLTable, "SLtoVLTable", func() Layer { return new(SLtoVLTable) })
+	register(LayerTypeSLtoVLTableRecord, "SLtoVLTableRecord", func() Layer { return new(SLtoVLTableRecord) })
+	register(LayerTypeVLArbitrationTable, "VLArbitrationTable", func() Layer { return new(VLArbitrationTable) })
+	register(LayerTypeVLArbitrationTableRecord, "VLArbitrationTableRecord", func() Layer { return new(VLArbitrationTableRecord) })
+	register(LayerTypeMultiPathRecord, "MultiPathRecord", func() Layer { return new(MultiPathRecord) })
+	register(LayerTypePKeyTable, "PKeyTable", func() Layer { return new(PKeyTable) })
+	register(LayerTypePKeyTableRecord, "PKeyTableRecord", func() Layer { return new(PKeyTableRecord) })
+	register(LayerTypeMlnxExtendedPortInfo, "MlnxExtendedPortInfo", func() Layer { return new(MlnxExtendedPortInfo) })
+	register(LayerTypeServiceRecord, "ServiceRecord", func() Layer { return new(ServiceRecord) })
+	register(LayerTypeServiceAssociationRecord, "ServiceAssociationRecord", func() Layer { return new(ServiceAssociationRecord) })
+	register(LayerTypeSwitchInfoRecord, "SwitchInfoRecord", func() Layer { return new(SwitchInfoRecord) })
 }
 
 // LayerType returns LayerTypeAETH.
@@ -173,86 +173,6 @@ func (*BTH) CanDecode() gopacket.LayerClass { return LayerTypeBTH }
 // DecodeFromBytes reads the layer from data.
 func (b *BTH) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
 	return b.split(data, b.layout(wire{b: data}), df)
-}
-
-// LayerType returns LayerTypeClassKey.
-func (*ClassKey) LayerType() gopacket.LayerType { return LayerTypeClassKey }
-
-// CanDecode returns LayerTypeClassKey.
-func (*ClassKey) CanDecode() gopacket.LayerClass { return LayerTypeClassKey }
-
-// DecodeFromBytes reads the layer from data.
-func (c *ClassKey) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
-	return c.split(data, c.layout(wire{b: data}), df)
-}
-
-// SerializeTo writes the layer in front of what buf holds.
-func (c *ClassKey) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return c.prepend(buf, c.layout)
-}
-
-// LayerType returns LayerTypeCongestion.
-func (*Congestion) LayerType() gopacket.LayerType { return LayerTypeCongestion }
-
-// CanDecode returns LayerTypeCongestion.
-func (*Congestion) CanDecode() gopacket.LayerClass { return LayerTypeCongestion }
-
-// DecodeFromBytes reads the layer from data.
-func (c *Congestion) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
-	return c.split(data, c.layout(wire{b: data}), df)
-}
-
-// SerializeTo writes the layer in front of what buf holds.
-func (c *Congestion) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return c.prepend(buf, c.layout)
-}
-
-// LayerType returns LayerTypeVendorKey.
-func (*VendorKey) LayerType() gopacket.LayerType { return LayerTypeVendorKey }
-
-// CanDecode returns LayerTypeVendorKey.
-func (*VendorKey) CanDecode() gopacket.LayerClass { return LayerTypeVendorKey }
-
-// DecodeFromBytes reads the layer from data.
-func (v *VendorKey) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
-	return v.split(data, v.layout(wire{b: data}), df)
-}
-
-// SerializeTo writes the layer in front of what buf holds.
-func (v *VendorKey) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return v.prepend(buf, v.layout)
-}
-
-// LayerType returns LayerTypeKeyInfo.
-func (*KeyInfo) LayerType() gopacket.LayerType { return LayerTypeKeyInfo }
-
-// CanDecode returns LayerTypeKeyInfo.
-func (*KeyInfo) CanDecode() gopacket.LayerClass { return LayerTypeKeyInfo }
-
-// DecodeFromBytes reads the layer from data.
-func (k *KeyInfo) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
-	return k.split(data, k.layout(wire{b: data}), df)
-}
-
-// SerializeTo writes the layer in front of what buf holds.
-func (k *KeyInfo) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return k.prepend(buf, k.layout)
-}
-
-// LayerType returns LayerTypeClassPortInfo.
-func (*ClassPortInfo) LayerType() gopacket.LayerType { return LayerTypeClassPortInfo }
-
-// CanDecode returns LayerTypeClassPortInfo.
-func (*ClassPortInfo) CanDecode() gopacket.LayerClass { return LayerTypeClassPortInfo }
-
-// DecodeFromBytes reads the layer from data.
-func (c *ClassPortInfo) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
-	return c.split(data, c.layout(wire{b: data}), df)
-}
-
-// SerializeTo writes the layer in front of what buf holds.
-func (c *ClassPortInfo) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return c.prepend(buf, c.layout)
 }
 
 // LayerType returns LayerTypeDREQ.
@@ -447,72 +367,6 @@ func (s *SIDRREP) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.Serialize
 	return s.prepend(buf, s.layout)
 }
 
-// LayerType returns LayerTypePortCounters.
-func (*PortCounters) LayerType() gopacket.LayerType { return LayerTypePortCounters }
-
-// CanDecode returns LayerTypePortCounters.
-func (*PortCounters) CanDecode() gopacket.LayerClass { return LayerTypePortCounters }
-
-// DecodeFromBytes reads the layer from data.
-func (p *PortCounters) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
-	return p.split(data, p.layout(wire{b: data}), df)
-}
-
-// SerializeTo writes the layer in front of what buf holds.
-func (p *PortCounters) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return p.prepend(buf, p.layout)
-}
-
-// LayerType returns LayerTypePortCountersExtended.
-func (*PortCountersExtended) LayerType() gopacket.LayerType { return LayerTypePortCountersExtended }
-
-// CanDecode returns LayerTypePortCountersExtended.
-func (*PortCountersExtended) CanDecode() gopacket.LayerClass { return LayerTypePortCountersExtended }
-
-// DecodeFromBytes reads the layer from data.
-func (p *PortCountersExtended) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
-	return p.split(data, p.layout(wire{b: data}), df)
-}
-
-// SerializeTo writes the layer in front of what buf holds.
-func (p *PortCountersExtended) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return p.prepend(buf, p.layout)
-}
-
-// LayerType returns LayerTypePortRcvErrorDetails.
-func (*PortRcvErrorDetails) LayerType() gopacket.LayerType { return LayerTypePortRcvErrorDetails }
-
-// CanDecode returns LayerTypePortRcvErrorDetails.
-func (*PortRcvErrorDetails) CanDecode() gopacket.LayerClass { return LayerTypePortRcvErrorDetails }
-
-// DecodeFromBytes reads the layer from data.
-func (p *PortRcvErrorDetails) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
-	return p.split(data, p.layout(wire{b: data}), df)
-}
-
-// SerializeTo writes the layer in front of what buf holds.
-func (p *PortRcvErrorDetails) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return p.prepend(buf, p.layout)
-}
-
-// LayerType returns LayerTypePortXmitDiscardDetails.
-func (*PortXmitDiscardDetails) LayerType() gopacket.LayerType { return LayerTypePortXmitDiscardDetails }
-
-// CanDecode returns LayerTypePortXmitDiscardDetails.
-func (*PortXmitDiscardDetails) CanDecode() gopacket.LayerClass {
-	return LayerTypePortXmitDiscardDetails
-}
-
-// DecodeFromBytes reads the layer from data.
-func (p *PortXmitDiscardDetails) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
-	return p.split(data, p.layout(wire{b: data}), df)
-}
-
-// SerializeTo writes the layer in front of what buf holds.
-func (p *PortXmitDiscardDetails) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return p.prepend(buf, p.layout)
-}
-
 // LayerType returns LayerTypeDETH.
 func (*DETH) LayerType() gopacket.LayerType { return LayerTypeDETH }
 
@@ -540,82 +394,6 @@ func (e *ERF) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
 	return e.split(data, e.layout(wire{b: data}), df)
 }
 
-// LayerType returns LayerTypeLinearForwardingTable.
-func (*LinearForwardingTable) LayerType() gopacket.LayerType { return LayerTypeLinearForwardingTable }
-
-// CanDecode returns LayerTypeLinearForwardingTable.
-func (*LinearForwardingTable) CanDecode() gopacket.LayerClass { return LayerTypeLinearForwardingTable }
-
-// DecodeFromBytes reads the layer from data.
-func (l *LinearForwardingTable) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
-	return l.split(data, l.layout(wire{b: data}), df)
-}
-
-// SerializeTo writes the layer in front of what buf holds.
-func (l *LinearForwardingTable) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return l.prepend(buf, l.layout)
-}
-
-// LayerType returns LayerTypeLinearForwardingTableRecord.
-func (*LinearForwardingTableRecord) LayerType() gopacket.LayerType {
-	return LayerTypeLinearForwardingTableRecord
-}
-
-// CanDecode returns LayerTypeLinearForwardingTableRecord.
-func (*LinearForwardingTableRecord) CanDecode() gopacket.LayerClass {
-	return LayerTypeLinearForwardingTableRecord
-}
-
-// DecodeFromBytes reads the layer from data.
-func (l *LinearForwardingTableRecord) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
-	return l.split(data, l.layout(wire{b: data}), df)
-}
-
-// SerializeTo writes the layer in front of what buf holds.
-func (l *LinearForwardingTableRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return l.prepend(buf, l.layout)
-}
-
-// LayerType returns LayerTypeMulticastForwardingTable.
-func (*MulticastForwardingTable) LayerType() gopacket.LayerType {
-	return LayerTypeMulticastForwardingTable
-}
-
-// CanDecode returns LayerTypeMulticastForwardingTable.
-func (*MulticastForwardingTable) CanDecode() gopacket.LayerClass {
-	return LayerTypeMulticastForwardingTable
-}
-
-// DecodeFromBytes reads the layer from data.
-func (m *MulticastForwardingTable) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
-	return m.split(data, m.layout(wire{b: data}), df)
-}
-
-// SerializeTo writes the layer in front of what buf holds.
-func (m *MulticastForwardingTable) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return m.prepend(buf, m.layout)
-}
-
-// LayerType returns LayerTypeMulticastForwardingTableRecord.
-func (*MulticastForwardingTableRecord) LayerType() gopacket.LayerType {
-	return LayerTypeMulticastForwardingTableRecord
-}
-
-// CanDecode returns LayerTypeMulticastForwardingTableRecord.
-func (*MulticastForwardingTableRecord) CanDecode() gopacket.LayerClass {
-	return LayerTypeMulticastForwardingTableRecord
-}
-
-// DecodeFromBytes reads the layer from data.
-func (m *MulticastForwardingTableRecord) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
-	return m.split(data, m.layout(wire{b: data}), df)
-}
-
-// SerializeTo writes the layer in front of what buf holds.
-func (m *MulticastForwardingTableRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return m.prepend(buf, m.layout)
-}
-
 // LayerType returns LayerTypeGRH.
 func (*GRH) LayerType() gopacket.LayerType { return LayerTypeGRH }
 
@@ -625,38 +403,6 @@ func (*GRH) CanDecode() gopacket.LayerClass { return LayerTypeGRH }
 // DecodeFromBytes reads the layer from data.
 func (g *GRH) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
 	return g.split(data, g.layout(wire{b: data}), df)
-}
-
-// LayerType returns LayerTypeGUIDInfo.
-func (*GUIDInfo) LayerType() gopacket.LayerType { return LayerTypeGUIDInfo }
-
-// CanDecode returns LayerTypeGUIDInfo.
-func (*GUIDInfo) CanDecode() gopacket.LayerClass { return LayerTypeGUIDInfo }
-
-// DecodeFromBytes reads the layer from data.
-func (g *GUIDInfo) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
-	return g.split(data, g.layout(wire{b: data}), df)
-}
-
-// SerializeTo writes the layer in front of what buf holds.
-func (g *GUIDInfo) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return g.prepend(buf, g.layout)
-}
-
-// LayerType returns LayerTypeGUIDInfoRecord.
-func (*GUIDInfoRecord) LayerType() gopacket.LayerType { return LayerTypeGUIDInfoRecord }
-
-// CanDecode returns LayerTypeGUIDInfoRecord.
-func (*GUIDInfoRecord) CanDecode() gopacket.LayerClass { return LayerTypeGUIDInfoRecord }
-
-// DecodeFromBytes reads the layer from data.
-func (g *GUIDInfoRecord) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
-	return g.split(data, g.layout(wire{b: data}), df)
-}
-
-// SerializeTo writes the layer in front of what buf holds.
-func (g *GUIDInfoRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return g.prepend(buf, g.layout)
 }
 
 // LayerType returns LayerTypeInformInfo.
@@ -672,22 +418,6 @@ func (i *InformInfo) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) er
 
 // SerializeTo writes the layer in front of what buf holds.
 func (i *InformInfo) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return i.prepend(buf, i.layout)
-}
-
-// LayerType returns LayerTypeInformInfoRecord.
-func (*InformInfoRecord) LayerType() gopacket.LayerType { return LayerTypeInformInfoRecord }
-
-// CanDecode returns LayerTypeInformInfoRecord.
-func (*InformInfoRecord) CanDecode() gopacket.LayerClass { return LayerTypeInformInfoRecord }
-
-// DecodeFromBytes reads the layer from data.
-func (i *InformInfoRecord) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
-	return i.split(data, i.layout(wire{b: data}), df)
-}
-
-// SerializeTo writes the layer in front of what buf holds.
-func (i *InformInfoRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
 	return i.prepend(buf, i.layout)
 }
 
@@ -739,74 +469,6 @@ func (i *IPoIBNeighbor) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.Ser
 	return i.prepend(buf, i.layout)
 }
 
-// LayerType returns LayerTypeSLtoVLTable.
-func (*SLtoVLTable) LayerType() gopacket.LayerType { return LayerTypeSLtoVLTable }
-
-// CanDecode returns LayerTypeSLtoVLTable.
-func (*SLtoVLTable) CanDecode() gopacket.LayerClass { return LayerTypeSLtoVLTable }
-
-// DecodeFromBytes reads the layer from data.
-func (s *SLtoVLTable) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
-	return s.split(data, s.layout(wire{b: data}), df)
-}
-
-// SerializeTo writes the layer in front of what buf holds.
-func (s *SLtoVLTable) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return s.prepend(buf, s.layout)
-}
-
-// LayerType returns LayerTypeSLtoVLTableRecord.
-func (*SLtoVLTableRecord) LayerType() gopacket.LayerType { return LayerTypeSLtoVLTableRecord }
-
-// CanDecode returns LayerTypeSLtoVLTableRecord.
-func (*SLtoVLTableRecord) CanDecode() gopacket.LayerClass { return LayerTypeSLtoVLTableRecord }
-
-// DecodeFromBytes reads the layer from data.
-func (s *SLtoVLTableRecord) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
-	return s.split(data, s.layout(wire{b: data}), df)
-}
-
-// SerializeTo writes the layer in front of what buf holds.
-func (s *SLtoVLTableRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return s.prepend(buf, s.layout)
-}
-
-// LayerType returns LayerTypeVLArbitrationTable.
-func (*VLArbitrationTable) LayerType() gopacket.LayerType { return LayerTypeVLArbitrationTable }
-
-// CanDecode returns LayerTypeVLArbitrationTable.
-func (*VLArbitrationTable) CanDecode() gopacket.LayerClass { return LayerTypeVLArbitrationTable }
-
-// DecodeFromBytes reads the layer from data.
-func (v *VLArbitrationTable) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
-	return v.split(data, v.layout(wire{b: data}), df)
-}
-
-// SerializeTo writes the layer in front of what buf holds.
-func (v *VLArbitrationTable) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return v.prepend(buf, v.layout)
-}
-
-// LayerType returns LayerTypeVLArbitrationTableRecord.
-func (*VLArbitrationTableRecord) LayerType() gopacket.LayerType {
-	return LayerTypeVLArbitrationTableRecord
-}
-
-// CanDecode returns LayerTypeVLArbitrationTableRecord.
-func (*VLArbitrationTableRecord) CanDecode() gopacket.LayerClass {
-	return LayerTypeVLArbitrationTableRecord
-}
-
-// DecodeFromBytes reads the layer from data.
-func (v *VLArbitrationTableRecord) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
-	return v.split(data, v.layout(wire{b: data}), df)
-}
-
-// SerializeTo writes the layer in front of what buf holds.
-func (v *VLArbitrationTableRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return v.prepend(buf, v.layout)
-}
-
 // LayerType returns LayerTypeLinkRecord.
 func (*LinkRecord) LayerType() gopacket.LayerType { return LayerTypeLinkRecord }
 
@@ -848,22 +510,6 @@ func (m *MCMemberRecord) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback
 
 // SerializeTo writes the layer in front of what buf holds.
 func (m *MCMemberRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return m.prepend(buf, m.layout)
-}
-
-// LayerType returns LayerTypeMultiPathRecord.
-func (*MultiPathRecord) LayerType() gopacket.LayerType { return LayerTypeMultiPathRecord }
-
-// CanDecode returns LayerTypeMultiPathRecord.
-func (*MultiPathRecord) CanDecode() gopacket.LayerClass { return LayerTypeMultiPathRecord }
-
-// DecodeFromBytes reads the layer from data.
-func (m *MultiPathRecord) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
-	return m.split(data, m.layout(wire{b: data}), df)
-}
-
-// SerializeTo writes the layer in front of what buf holds.
-func (m *MultiPathRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
 	return m.prepend(buf, m.layout)
 }
 
@@ -947,38 +593,6 @@ func (p *PathRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.Serial
 	return p.prepend(buf, p.layout)
 }
 
-// LayerType returns LayerTypePKeyTable.
-func (*PKeyTable) LayerType() gopacket.LayerType { return LayerTypePKeyTable }
-
-// CanDecode returns LayerTypePKeyTable.
-func (*PKeyTable) CanDecode() gopacket.LayerClass { return LayerTypePKeyTable }
-
-// DecodeFromBytes reads the layer from data.
-func (p *PKeyTable) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
-	return p.split(data, p.layout(wire{b: data}), df)
-}
-
-// SerializeTo writes the layer in front of what buf holds.
-func (p *PKeyTable) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return p.prepend(buf, p.layout)
-}
-
-// LayerType returns LayerTypePKeyTableRecord.
-func (*PKeyTableRecord) LayerType() gopacket.LayerType { return LayerTypePKeyTableRecord }
-
-// CanDecode returns LayerTypePKeyTableRecord.
-func (*PKeyTableRecord) CanDecode() gopacket.LayerClass { return LayerTypePKeyTableRecord }
-
-// DecodeFromBytes reads the layer from data.
-func (p *PKeyTableRecord) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
-	return p.split(data, p.layout(wire{b: data}), df)
-}
-
-// SerializeTo writes the layer in front of what buf holds.
-func (p *PKeyTableRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return p.prepend(buf, p.layout)
-}
-
 // LayerType returns LayerTypePortInfo.
 func (*PortInfo) LayerType() gopacket.LayerType { return LayerTypePortInfo }
 
@@ -1009,22 +623,6 @@ func (p *PortInfoRecord) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback
 // SerializeTo writes the layer in front of what buf holds.
 func (p *PortInfoRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
 	return p.prepend(buf, p.layout)
-}
-
-// LayerType returns LayerTypeMlnxExtendedPortInfo.
-func (*MlnxExtendedPortInfo) LayerType() gopacket.LayerType { return LayerTypeMlnxExtendedPortInfo }
-
-// CanDecode returns LayerTypeMlnxExtendedPortInfo.
-func (*MlnxExtendedPortInfo) CanDecode() gopacket.LayerClass { return LayerTypeMlnxExtendedPortInfo }
-
-// DecodeFromBytes reads the layer from data.
-func (m *MlnxExtendedPortInfo) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
-	return m.split(data, m.layout(wire{b: data}), df)
-}
-
-// SerializeTo writes the layer in front of what buf holds.
-func (m *MlnxExtendedPortInfo) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return m.prepend(buf, m.layout)
 }
 
 // LayerType returns LayerTypeRETH.
@@ -1072,42 +670,6 @@ func (s *SA) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
 
 // SerializeTo writes the layer in front of what buf holds.
 func (s *SA) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return s.prepend(buf, s.layout)
-}
-
-// LayerType returns LayerTypeServiceRecord.
-func (*ServiceRecord) LayerType() gopacket.LayerType { return LayerTypeServiceRecord }
-
-// CanDecode returns LayerTypeServiceRecord.
-func (*ServiceRecord) CanDecode() gopacket.LayerClass { return LayerTypeServiceRecord }
-
-// DecodeFromBytes reads the layer from data.
-func (s *ServiceRecord) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
-	return s.split(data, s.layout(wire{b: data}), df)
-}
-
-// SerializeTo writes the layer in front of what buf holds.
-func (s *ServiceRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return s.prepend(buf, s.layout)
-}
-
-// LayerType returns LayerTypeServiceAssociationRecord.
-func (*ServiceAssociationRecord) LayerType() gopacket.LayerType {
-	return LayerTypeServiceAssociationRecord
-}
-
-// CanDecode returns LayerTypeServiceAssociationRecord.
-func (*ServiceAssociationRecord) CanDecode() gopacket.LayerClass {
-	return LayerTypeServiceAssociationRecord
-}
-
-// DecodeFromBytes reads the layer from data.
-func (s *ServiceAssociationRecord) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
-	return s.split(data, s.layout(wire{b: data}), df)
-}
-
-// SerializeTo writes the layer in front of what buf holds.
-func (s *ServiceAssociationRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
 	return s.prepend(buf, s.layout)
 }
 
@@ -1171,22 +733,6 @@ func (s *SwitchInfo) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.Serial
 	return s.prepend(buf, s.layout)
 }
 
-// LayerType returns LayerTypeSwitchInfoRecord.
-func (*SwitchInfoRecord) LayerType() gopacket.LayerType { return LayerTypeSwitchInfoRecord }
-
-// CanDecode returns LayerTypeSwitchInfoRecord.
-func (*SwitchInfoRecord) CanDecode() gopacket.LayerClass { return LayerTypeSwitchInfoRecord }
-
-// DecodeFromBytes reads the layer from data.
-func (s *SwitchInfoRecord) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
-	return s.split(data, s.layout(wire{b: data}), df)
-}
-
-// SerializeTo writes the layer in front of what buf holds.
-func (s *SwitchInfoRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
-	return s.prepend(buf, s.layout)
-}
-
 // LayerType returns LayerTypeVendor.
 func (*Vendor) LayerType() gopacket.LayerType { return LayerTypeVendor }
 
@@ -1201,4 +747,458 @@ func (v *Vendor) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error 
 // SerializeTo writes the layer in front of what buf holds.
 func (v *Vendor) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
 	return v.prepend(buf, v.layout)
+}
+
+// LayerType returns LayerTypeClassKey.
+func (*ClassKey) LayerType() gopacket.LayerType { return LayerTypeClassKey }
+
+// CanDecode returns LayerTypeClassKey.
+func (*ClassKey) CanDecode() gopacket.LayerClass { return LayerTypeClassKey }
+
+// DecodeFromBytes reads the layer from data.
+func (c *ClassKey) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
+	return c.split(data, c.layout(wire{b: data}), df)
+}
+
+// SerializeTo writes the layer in front of what buf holds.
+func (c *ClassKey) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
+	return c.prepend(buf, c.layout)
+}
+
+// LayerType returns LayerTypeCongestion.
+func (*Congestion) LayerType() gopacket.LayerType { return LayerTypeCongestion }
+
+// CanDecode returns LayerTypeCongestion.
+func (*Congestion) CanDecode() gopacket.LayerClass { return LayerTypeCongestion }
+
+// DecodeFromBytes reads the layer from data.
+func (c *Congestion) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
+	return c.split(data, c.layout(wire{b: data}), df)
+}
+
+// SerializeTo writes the layer in front of what buf holds.
+func (c *Congestion) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
+	return c.prepend(buf, c.layout)
+}
+
+// LayerType returns LayerTypeVendorKey.
+func (*VendorKey) LayerType() gopacket.LayerType { return LayerTypeVendorKey }
+
+// CanDecode returns LayerTypeVendorKey.
+func (*VendorKey) CanDecode() gopacket.LayerClass { return LayerTypeVendorKey }
+
+// DecodeFromBytes reads the layer from data.
+func (v *VendorKey) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
+	return v.split(data, v.layout(wire{b: data}), df)
+}
+
+// SerializeTo writes the layer in front of what buf holds.
+func (v *VendorKey) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
+	return v.prepend(buf, v.layout)
+}
+
+// LayerType returns LayerTypeKeyInfo.
+func (*KeyInfo) LayerType() gopacket.LayerType { return LayerTypeKeyInfo }
+
+// CanDecode returns LayerTypeKeyInfo.
+func (*KeyInfo) CanDecode() gopacket.LayerClass { return LayerTypeKeyInfo }
+
+// DecodeFromBytes reads the layer from data.
+func (k *KeyInfo) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
+	return k.split(data, k.layout(wire{b: data}), df)
+}
+
+// SerializeTo writes the layer in front of what buf holds.
+func (k *KeyInfo) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
+	return k.prepend(buf, k.layout)
+}
+
+// LayerType returns LayerTypeClassPortInfo.
+func (*ClassPortInfo) LayerType() gopacket.LayerType { return LayerTypeClassPortInfo }
+
+// CanDecode returns LayerTypeClassPortInfo.
+func (*ClassPortInfo) CanDecode() gopacket.LayerClass { return LayerTypeClassPortInfo }
+
+// DecodeFromBytes reads the layer from data.
+func (c *ClassPortInfo) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
+	return c.split(data, c.layout(wire{b: data}), df)
+}
+
+// SerializeTo writes the layer in front of what buf holds.
+func (c *ClassPortInfo) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
+	return c.prepend(buf, c.layout)
+}
+
+// LayerType returns LayerTypePortCounters.
+func (*PortCounters) LayerType() gopacket.LayerType { return LayerTypePortCounters }
+
+// CanDecode returns LayerTypePortCounters.
+func (*PortCounters) CanDecode() gopacket.LayerClass { return LayerTypePortCounters }
+
+// DecodeFromBytes reads the layer from data.
+func (p *PortCounters) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
+	return p.split(data, p.layout(wire{b: data}), df)
+}
+
+// SerializeTo writes the layer in front of what buf holds.
+func (p *PortCounters) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
+	return p.prepend(buf, p.layout)
+}
+
+// LayerType returns LayerTypePortCountersExtended.
+func (*PortCountersExtended) LayerType() gopacket.LayerType { return LayerTypePortCountersExtended }
+
+// CanDecode returns LayerTypePortCountersExtended.
+func (*PortCountersExtended) CanDecode() gopacket.LayerClass { return LayerTypePortCountersExtended }
+
+// DecodeFromBytes reads the layer from data.
+func (p *PortCountersExtended) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
+	return p.split(data, p.layout(wire{b: data}), df)
+}
+
+// SerializeTo writes the layer in front of what buf holds.
+func (p *PortCountersExtended) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
+	return p.prepend(buf, p.layout)
+}
+
+// LayerType returns LayerTypePortRcvErrorDetails.
+func (*PortRcvErrorDetails) LayerType() gopacket.LayerType { return LayerTypePortRcvErrorDetails }
+
+// CanDecode returns LayerTypePortRcvErrorDetails.
+func (*PortRcvErrorDetails) CanDecode() gopacket.LayerClass { return LayerTypePortRcvErrorDetails }
+
+// DecodeFromBytes reads the layer from data.
+func (p *PortRcvErrorDetails) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
+	return p.split(data, p.layout(wire{b: data}), df)
+}
+
+// SerializeTo writes the layer in front of what buf holds.
+func (p *PortRcvErrorDetails) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
+	return p.prepend(buf, p.layout)
+}
+
+// LayerType returns LayerTypePortXmitDiscardDetails.
+func (*PortXmitDiscardDetails) LayerType() gopacket.LayerType { return LayerTypePortXmitDiscardDetails }
+
+// CanDecode returns LayerTypePortXmitDiscardDetails.
+func (*PortXmitDiscardDetails) CanDecode() gopacket.LayerClass {
+	return LayerTypePortXmitDiscardDetails
+}
+
+// DecodeFromBytes reads the layer from data.
+func (p *PortXmitDiscardDetails) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
+	return p.split(data, p.layout(wire{b: data}), df)
+}
+
+// SerializeTo writes the layer in front of what buf holds.
+func (p *PortXmitDiscardDetails) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
+	return p.prepend(buf, p.layout)
+}
+
+// LayerType returns LayerTypeLinearForwardingTable.
+func (*LinearForwardingTable) LayerType() gopacket.LayerType { return LayerTypeLinearForwardingTable }
+
+// CanDecode returns LayerTypeLinearForwardingTable.
+func (*LinearForwardingTable) CanDecode() gopacket.LayerClass { return LayerTypeLinearForwardingTable }
+
+// DecodeFromBytes reads the layer from data.
+func (l *LinearForwardingTable) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
+	return l.split(data, l.layout(wire{b: data}), df)
+}
+
+// SerializeTo writes the layer in front of what buf holds.
+func (l *LinearForwardingTable) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
+	return l.prepend(buf, l.layout)
+}
+
+// LayerType returns LayerTypeLinearForwardingTableRecord.
+func (*LinearForwardingTableRecord) LayerType() gopacket.LayerType {
+	return LayerTypeLinearForwardingTableRecord
+}
+
+// CanDecode returns LayerTypeLinearForwardingTableRecord.
+func (*LinearForwardingTableRecord) CanDecode() gopacket.LayerClass {
+	return LayerTypeLinearForwardingTableRecord
+}
+
+// DecodeFromBytes reads the layer from data.
+func (l *LinearForwardingTableRecord) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
+	return l.split(data, l.layout(wire{b: data}), df)
+}
+
+// SerializeTo writes the layer in front of what buf holds.
+func (l *LinearForwardingTableRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
+	return l.prepend(buf, l.layout)
+}
+
+// LayerType returns LayerTypeMulticastForwardingTable.
+func (*MulticastForwardingTable) LayerType() gopacket.LayerType {
+	return LayerTypeMulticastForwardingTable
+}
+
+// CanDecode returns LayerTypeMulticastForwardingTable.
+func (*MulticastForwardingTable) CanDecode() gopacket.LayerClass {
+	return LayerTypeMulticastForwardingTable
+}
+
+// DecodeFromBytes reads the layer from data.
+func (m *MulticastForwardingTable) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
+	return m.split(data, m.layout(wire{b: data}), df)
+}
+
+// SerializeTo writes the layer in front of what buf holds.
+func (m *MulticastForwardingTable) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
+	return m.prepend(buf, m.layout)
+}
+
+// LayerType returns LayerTypeMulticastForwardingTableRecord.
+func (*MulticastForwardingTableRecord) LayerType() gopacket.LayerType {
+	return LayerTypeMulticastForwardingTableRecord
+}
+
+// CanDecode returns LayerTypeMulticastForwardingTableRecord.
+func (*MulticastForwardingTableRecord) CanDecode() gopacket.LayerClass {
+	return LayerTypeMulticastForwardingTableRecord
+}
+
+// DecodeFromBytes reads the layer from data.
+func (m *MulticastForwardingTableRecord) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
+	return m.split(data, m.layout(wire{b: data}), df)
+}
+
+// SerializeTo writes the layer in front of what buf holds.
+func (m *MulticastForwardingTableRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
+	return m.prepend(buf, m.layout)
+}
+
+// LayerType returns LayerTypeGUIDInfo.
+func (*GUIDInfo) LayerType() gopacket.LayerType { return LayerTypeGUIDInfo }
+
+// CanDecode returns LayerTypeGUIDInfo.
+func (*GUIDInfo) CanDecode() gopacket.LayerClass { return LayerTypeGUIDInfo }
+
+// DecodeFromBytes reads the layer from data.
+func (g *GUIDInfo) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
+	return g.split(data, g.layout(wire{b: data}), df)
+}
+
+// SerializeTo writes the layer in front of what buf holds.
+func (g *GUIDInfo) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
+	return g.prepend(buf, g.layout)
+}
+
+// LayerType returns LayerTypeGUIDInfoRecord.
+func (*GUIDInfoRecord) LayerType() gopacket.LayerType { return LayerTypeGUIDInfoRecord }
+
+// CanDecode returns LayerTypeGUIDInfoRecord.
+func (*GUIDInfoRecord) CanDecode() gopacket.LayerClass { return LayerTypeGUIDInfoRecord }
+
+// DecodeFromBytes reads the layer from data.
+func (g *GUIDInfoRecord) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
+	return g.split(data, g.layout(wire{b: data}), df)
+}
+
+// SerializeTo writes the layer in front of what buf holds.
+func (g *GUIDInfoRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
+	return g.prepend(buf, g.layout)
+}
+
+// LayerType returns LayerTypeInformInfoRecord.
+func (*InformInfoRecord) LayerType() gopacket.LayerType { return LayerTypeInformInfoRecord }
+
+// CanDecode returns LayerTypeInformInfoRecord.
+func (*InformInfoRecord) CanDecode() gopacket.LayerClass { return LayerTypeInformInfoRecord }
+
+// DecodeFromBytes reads the layer from data.
+func (i *InformInfoRecord) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
+	return i.split(data, i.layout(wire{b: data}), df)
+}
+
+// SerializeTo writes the layer in front of what buf holds.
+func (i *InformInfoRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
+	return i.prepend(buf, i.layout)
+}
+
+// LayerType returns LayerTypeSLtoVLTable.
+func (*SLtoVLTable) LayerType() gopacket.LayerType { return LayerTypeSLtoVLTable }
+
+// CanDecode returns LayerTypeSLtoVLTable.
+func (*SLtoVLTable) CanDecode() gopacket.LayerClass { return LayerTypeSLtoVLTable }
+
+// DecodeFromBytes reads the layer from data.
+func (s *SLtoVLTable) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
+	return s.split(data, s.layout(wire{b: data}), df)
+}
+
+// SerializeTo writes the layer in front of what buf holds.
+func (s *SLtoVLTable) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
+	return s.prepend(buf, s.layout)
+}
+
+// LayerType returns LayerTypeSLtoVLTableRecord.
+func (*SLtoVLTableRecord) LayerType() gopacket.LayerType { return LayerTypeSLtoVLTableRecord }
+
+// CanDecode returns LayerTypeSLtoVLTableRecord.
+func (*SLtoVLTableRecord) CanDecode() gopacket.LayerClass { return LayerTypeSLtoVLTableRecord }
+
+// DecodeFromBytes reads the layer from data.
+func (s *SLtoVLTableRecord) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
+	return s.split(data, s.layout(wire{b: data}), df)
+}
+
+// SerializeTo writes the layer in front of what buf holds.
+func (s *SLtoVLTableRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
+	return s.prepend(buf, s.layout)
+}
+
+// LayerType returns LayerTypeVLArbitrationTable.
+func (*VLArbitrationTable) LayerType() gopacket.LayerType { return LayerTypeVLArbitrationTable }
+
+// CanDecode returns LayerTypeVLArbitrationTable.
+func (*VLArbitrationTable) CanDecode() gopacket.LayerClass { return LayerTypeVLArbitrationTable }
+
+// DecodeFromBytes reads the layer from data.
+func (v *VLArbitrationTable) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
+	return v.split(data, v.layout(wire{b: data}), df)
+}
+
+// SerializeTo writes the layer in front of what buf holds.
+func (v *VLArbitrationTable) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
+	return v.prepend(buf, v.layout)
+}
+
+// LayerType returns LayerTypeVLArbitrationTableRecord.
+func (*VLArbitrationTableRecord) LayerType() gopacket.LayerType {
+	return LayerTypeVLArbitrationTableRecord
+}
+
+// CanDecode returns LayerTypeVLArbitrationTableRecord.
+func (*VLArbitrationTableRecord) CanDecode() gopacket.LayerClass {
+	return LayerTypeVLArbitrationTableRecord
+}
+
+// DecodeFromBytes reads the layer from data.
+func (v *VLArbitrationTableRecord) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
+	return v.split(data, v.layout(wire{b: data}), df)
+}
+
+// SerializeTo writes the layer in front of what buf holds.
+func (v *VLArbitrationTableRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
+	return v.prepend(buf, v.layout)
+}
+
+// LayerType returns LayerTypeMultiPathRecord.
+func (*MultiPathRecord) LayerType() gopacket.LayerType { return LayerTypeMultiPathRecord }
+
+// CanDecode returns LayerTypeMultiPathRecord.
+func (*MultiPathRecord) CanDecode() gopacket.LayerClass { return LayerTypeMultiPathRecord }
+
+// DecodeFromBytes reads the layer from data.
+func (m *MultiPathRecord) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
+	return m.split(data, m.layout(wire{b: data}), df)
+}
+
+// SerializeTo writes the layer in front of what buf holds.
+func (m *MultiPathRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
+	return m.prepend(buf, m.layout)
+}
+
+// LayerType returns LayerTypePKeyTable.
+func (*PKeyTable) LayerType() gopacket.LayerType { return LayerTypePKeyTable }
+
+// CanDecode returns LayerTypePKeyTable.
+func (*PKeyTable) CanDecode() gopacket.LayerClass { return LayerTypePKeyTable }
+
+// DecodeFromBytes reads the layer from data.
+func (p *PKeyTable) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
+	return p.split(data, p.layout(wire{b: data}), df)
+}
+
+// SerializeTo writes the layer in front of what buf holds.
+func (p *PKeyTable) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
+	return p.prepend(buf, p.layout)
+}
+
+// LayerType returns LayerTypePKeyTableRecord.
+func (*PKeyTableRecord) LayerType() gopacket.LayerType { return LayerTypePKeyTableRecord }
+
+// CanDecode returns LayerTypePKeyTableRecord.
+func (*PKeyTableRecord) CanDecode() gopacket.LayerClass { return LayerTypePKeyTableRecord }
+
+// DecodeFromBytes reads the layer from data.
+func (p *PKeyTableRecord) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
+	return p.split(data, p.layout(wire{b: data}), df)
+}
+
+// SerializeTo writes the layer in front of what buf holds.
+func (p *PKeyTableRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
+	return p.prepend(buf, p.layout)
+}
+
+// LayerType returns LayerTypeMlnxExtendedPortInfo.
+func (*MlnxExtendedPortInfo) LayerType() gopacket.LayerType { return LayerTypeMlnxExtendedPortInfo }
+
+// CanDecode returns LayerTypeMlnxExtendedPortInfo.
+func (*MlnxExtendedPortInfo) CanDecode() gopacket.LayerClass { return LayerTypeMlnxExtendedPortInfo }
+
+// DecodeFromBytes reads the layer from data.
+func (m *MlnxExtendedPortInfo) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
+	return m.split(data, m.layout(wire{b: data}), df)
+}
+
+// SerializeTo writes the layer in front of what buf holds.
+func (m *MlnxExtendedPortInfo) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
+	return m.prepend(buf, m.layout)
+}
+
+// LayerType returns LayerTypeServiceRecord.
+func (*ServiceRecord) LayerType() gopacket.LayerType { return LayerTypeServiceRecord }
+
+// CanDecode returns LayerTypeServiceRecord.
+func (*ServiceRecord) CanDecode() gopacket.LayerClass { return LayerTypeServiceRecord }
+
+// DecodeFromBytes reads the layer from data.
+func (s *ServiceRecord) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
+	return s.split(data, s.layout(wire{b: data}), df)
+}
+
+// SerializeTo writes the layer in front of what buf holds.
+func (s *ServiceRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
+	return s.prepend(buf, s.layout)
+}
+
+// LayerType returns LayerTypeServiceAssociationRecord.
+func (*ServiceAssociationRecord) LayerType() gopacket.LayerType {
+	return LayerTypeServiceAssociationRecord
+}
+
+// CanDecode returns LayerTypeServiceAssociationRecord.
+func (*ServiceAssociationRecord) CanDecode() gopacket.LayerClass {
+	return LayerTypeServiceAssociationRecord
+}
+
+// DecodeFromBytes reads the layer from data.
+func (s *ServiceAssociationRecord) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
+	return s.split(data, s.layout(wire{b: data}), df)
+}
+
+// SerializeTo writes the layer in front of what buf holds.
+func (s *ServiceAssociationRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
+	return s.prepend(buf, s.layout)
+}
+
+// LayerType returns LayerTypeSwitchInfoRecord.
+func (*SwitchInfoRecord) LayerType() gopacket.LayerType { return LayerTypeSwitchInfoRecord }
+
+// CanDecode returns LayerTypeSwitchInfoRecord.
+func (*SwitchInfoRecord) CanDecode() gopacket.LayerClass { return LayerTypeSwitchInfoRecord }
+
+// DecodeFromBytes reads the layer from data.
+func (s *SwitchInfoRecord) DecodeFromBytes(data []byte, df gopacket.DecodeFeedback) error {
+	return s.split(data, s.layout(wire{b: data}), df)
+}
+
+// SerializeTo writes the layer in front of what buf holds.
+func (s *SwitchInfoRecord) SerializeTo(buf gopacket.SerializeBuffer, _ gopacket.SerializeOptions) error {
+	return s.prepend(buf, s.layout)
 }

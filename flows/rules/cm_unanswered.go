@@ -52,7 +52,7 @@ func gaveUpWaiting(c *check.Case) bool {
 // silenceHit is the hit of a flow whose wait was in vain.
 func silenceHit(c *check.Case, about any) *check.Hit {
 	w := &facts(c).Wait
-	h := &check.Hit{Subject: about, At: w.First, Frames: w.Frames, Symptom: check.Silence, Side: w.By, Until: w.Last}
+	h := &check.Hit{Subject: about, At: w.First, Frames: w.Frames, Evidence: framesOf(w.Lossy, w.LossyBefore), Symptom: check.Silence, Side: w.By, Until: w.Last}
 	if !h.At.Seen() {
 		h.At = c.First
 	}

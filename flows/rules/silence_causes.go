@@ -160,6 +160,9 @@ func describeDownPeer(v victim) (claim, next string) {
 	if p := v.to.Port; p != nil && p.Type == decode.NodeSwitch {
 		return v.peer() + " has lost power or its links", "Check its power, and its links from the neighbouring switches (`iblinkinfo`)."
 	}
+	if e := v.end(v.to, v.Side.Other()); e.Route != "" && v.to.Port == nil {
+		return "the node at the end of " + v.peer() + " is down, or a link on that route is", "Walk the route hop by hop with `smpquery -D nodeinfo`, or see `iblinkinfo`."
+	}
 	if v.heardAgain().Seen() && !v.heardMeanwhile().Seen() {
 		return v.peer() + " or its RDMA port was down for that time, as in a reboot", "On " + v.peer() + " read the kernel log from that time."
 	}

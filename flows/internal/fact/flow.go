@@ -113,8 +113,8 @@ type Wait struct {
 	PeerHeard, PeerAnswered pcaps.Mark
 	// Silence is that of the other end's address at the last retry.
 	Silence *hosts.Silence
-	// Lossy is the latest of several requests that the other end has lately answered only after a retry.
-	Lossy pcaps.Mark
+	// Lossy and LossyBefore are set if the other end has lately given two answers only after a retry.
+	Lossy, LossyBefore pcaps.Mark
 	// Acknowledged is the MRA with which the other end asked for time.
 	Acknowledged pcaps.Mark
 	// GaveUp says that the sender's kernel reported a timeout.

@@ -194,7 +194,7 @@ func (t *Tracker) wait(d *details, first pcaps.Mark, p *fact.Packet) {
 	t.subnet.Await(&d.Wait, p.Dst)
 	fact.AddRetry(&d.Wait.Retries, p.Mark)
 	if retried := t.retried[p.Dst.Identity()]; retried[1].Seen() && p.At-retried[1].At < keepUnanswered {
-		d.Wait.Lossy = retried[0]
+		d.Wait.Lossy, d.Wait.LossyBefore = retried[0], retried[1]
 	}
 }
 
