@@ -37,7 +37,8 @@ type Options struct {
 	// OnOutcome is given a flow, also in reused memory, each time that its outcome changes.
 	OnOutcome func(*flow.Flow)
 	// OnFinding is given a finding when it is new, has changed or is withdrawn: once a second of
-	// capture time at most, and at each Advance. Its last state is what Findings returns.
+	// capture time at most, and at each Advance; one with thousands of hits less often. Its last state is what
+	// Findings returns. Past the limit on a rule's findings, the oldest make room for new ones.
 	OnFinding func(flow.Finding)
 	// OnFrame is given every frame, in reused memory, after the trackers have seen it.
 	OnFrame func(*flow.Step)

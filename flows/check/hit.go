@@ -63,6 +63,11 @@ type Tally struct {
 	// Hits counts them all. Count and Cost are their sums.
 	Hits, Count int
 	Cost        time.Duration
+	// These too are of all hits, as every count and time in a finding must be. Costliest has the highest Cost, and Until
+	// is the latest At or Until. Senders counts the different requesters, among the rule's own hits only.
+	Costliest *Hit
+	Until     pcaps.Mark
+	Senders   int
 }
 
 // Group is a finding before it has words.

@@ -129,11 +129,25 @@ func sufferers(g *check.Group) string {
 	return sentences(append(parts, when(more > 0, "So did %d more.", more))...)
 }
 
+// partial reports whether a finding has more hits than its examples show.
+func partial(g *check.Group) bool {
+	return g.Hits > len(g.Examples) || g.Victims.Hits > len(g.Victims.Examples)
+}
+
+// namesAmong is someNames for names that were gathered from a finding's examples.
+func namesAmong(g *check.Group, names []string) string {
+	if !partial(g) || len(names) <= mostNames {
+		return someNames(names)
+	}
+	return text.List(append(slices.Clone(names[:mostNames-1]), "others"))
+}
+
+const mostNames = 6
+
 // someNames lists the first few names, and counts the rest.
 func someNames(names []string) string {
-	const most = 6
-	if len(names) > most {
-		names = append(slices.Clone(names[:most-1]), fmt.Sprint(len(names)-most+1, " more"))
+	if len(names) > mostNames {
+		names = append(slices.Clone(names[:mostNames-1]), fmt.Sprint(len(names)-mostNames+1, " more"))
 	}
 	return text.List(names)
 }

@@ -116,7 +116,7 @@ func keyMismatchWords(g *check.Group) check.Text {
 		traps = append(traps, n.Frame)
 	}
 	return check.Text{
-		Title: fmt.Sprintf("SMPs%s to %s have the wrong M_Key", when(senders != nil, " from %s", someNames(senders)), someNames(ports)),
+		Title: fmt.Sprintf("SMPs%s to %s have the wrong M_Key", when(senders != nil, " from %s", namesAmong(g, senders)), namesAmong(g, ports)),
 		Seen: sentences(sufferers(g), when(citeAll(answers...) != "", "SMPs with another M_Key were answered there (%s).", citeAll(answers...)),
 			when(traps != nil, "Trap 256 reports the bad key (%s).", citeAll(traps...))),
 		Means: "A port drops an SMP with a wrong M_Key, and goes on carrying traffic. A tool with that key times out, and a subnet manager with it cannot sweep.",

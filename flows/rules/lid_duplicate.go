@@ -53,7 +53,7 @@ func lidDuplicateWords(g *check.Group) check.Text {
 	if d.Repair.Port != nil {
 		w.Seen += fmt.Sprintf(" %s moved to LID %d at %s.", portName(d.Repair.Port), d.Repair.New.LID, cite(d.Repair.New.Mark))
 	}
-	if !slices.ContainsFunc(all, func(d *fact.DuplicateLID) bool { return d.Repair.Port == nil }) {
+	if g.Hits == len(all) && !slices.ContainsFunc(all, func(d *fact.DuplicateLID) bool { return d.Repair.Port == nil }) {
 		w.Next = "It has been repaired, but peers may still cache the old LIDs. Find what caused it, and list the subnet managers with `saquery -s`."
 	}
 	return w

@@ -31,7 +31,7 @@ func staleUse(s *fact.StaleLID) *check.Hit {
 		return nil
 	}
 	return &check.Hit{
-		Subject: staleSubject(s), At: s.Uses.First, Frames: s.Uses.Frames, Count: s.Uses.Count, Order: uint64(s.LID),
+		Subject: staleSubject(s), At: s.Uses.First, Frames: s.Uses.Frames, Until: s.Uses.Last, Count: s.Uses.Count, Order: uint64(s.LID),
 		Evidence: append(bindingFrames(s.Old, s.New), framesOf(spanStart(&s.Move), s.Asked, s.Refused, s.Confirmed, s.Healed, s.Reregistration.Mark)...),
 	}
 }

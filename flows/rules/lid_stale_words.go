@@ -21,12 +21,12 @@ func staleWords(g *check.Group) check.Text {
 	s := uses[0]
 	story := staleStory{
 		StaleLID: s, group: g, uses: uses, sender: nameIn(g.Capture, s.Sender), port: portName(s.Port),
-		span: fmt.Sprintf("from %s (%s) to %s", seconds(s.Uses.First), cite(s.Uses.First), seconds(lastStaleUse(g, uses))),
+		span: fmt.Sprintf("from %s (%s) to %s", seconds(s.Uses.First), cite(s.Uses.First), seconds(g.Until)),
 	}
 	if g.Count == 1 {
 		story.span = fmt.Sprintf("at %s (%s)", seconds(s.Uses.First), cite(s.Uses.First))
 	}
-	story.senders = story.sender + andOthers(staleSenders(g, uses)-1)
+	story.senders = story.sender + andOthers(g.Senders-1)
 	story.back = s.Port != nil && !slices.ContainsFunc(uses, func(use *fact.StaleLID) bool { return view(g.Capture).Holder(use.LID) != use.Port })
 	var w check.Text
 	switch s.Form {
@@ -49,27 +49,6 @@ type staleStory struct {
 	sender, senders, port, span string
 	// back says that the port has the LID again.
 	back bool
-}
-
-func lastStaleUse(g *check.Group, uses []*fact.StaleLID) (last pcaps.Mark) {
-	if g.Hits > len(uses) {
-		return *uses[0].Latest
-	}
-	for _, use := range uses {
-		if use.Uses.Last.Frame > last.Frame {
-			last = use.Uses.Last
-		}
-	}
-	return last
-}
-
-// staleSenders takes each use that is not an example for another sender's.
-func staleSenders(g *check.Group, uses []*fact.StaleLID) int {
-	senders := map[fact.Party]bool{}
-	for _, use := range uses {
-		senders[use.Sender.Identity()] = true
-	}
-	return len(senders) + g.Hits - len(uses)
 }
 
 func (s *staleStory) moved(had string) string {

@@ -21,7 +21,11 @@ var limitReached = &check.Rule{
 }
 
 func limitReachedEvent(l *fact.LimitReached) *check.Hit {
-	return &check.Hit{Subject: subject{text: l.Of}, At: l.First}
+	h := &check.Hit{Subject: subject{text: l.Of}, At: l.First}
+	if l.Harmless {
+		h.Severity = flow.Note
+	}
+	return h
 }
 
 func limitReachedWords(g *check.Group) check.Text {

@@ -99,11 +99,11 @@ func linkVictimsWords(w *check.Text, g *check.Group) {
 		}
 	}
 	if others != nil {
-		w.Title = fmt.Sprintf("%s and %s went down", linkName(g, first.Change), text.Count(len(others), "more link"))
+		w.Title = fmt.Sprintf("%s and %s%s went down", linkName(g, first.Change), when(partial(g), "at least "), text.Count(len(others), "more link"))
 	}
 	w.Title += ", which cost " + text.Count(g.Victims.Hits, "request")
 	w.Seen = sentences(when(first.Trap.Seen(), "A trap reported it at %s (%s).", seconds(first.Trap), cite(first.Trap)), w.Seen,
-		when(others != nil, "Also down: %s.", someNames(others)), sufferers(g), "Each had to cross a link that was down.")
+		when(others != nil, "Also down: %s.", namesAmong(g, others)), sufferers(g), "Each had to cross a link that was down.")
 }
 
 func linkName(g *check.Group, l *fact.LinkChange) string {

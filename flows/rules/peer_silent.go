@@ -107,7 +107,7 @@ func peerSilentWords(g *check.Group) check.Text {
 	means, next := suspicion(g.Suspects)
 	w := check.Text{
 		Title: fmt.Sprintf("%s stopped answering at %s", v.peer(), seconds(wait.PeerHeard)),
-		Seen:  fmt.Sprintf("It was last heard at %s, and left %s unanswered over %s.", cite(wait.PeerHeard), text.Count(g.Count, "exchange"), elapsed(wait.First, g.Last.Until)),
+		Seen:  fmt.Sprintf("It was last heard at %s, and left %s unanswered over %s.", cite(wait.PeerHeard), text.Count(g.Count, "exchange"), elapsed(wait.First, g.Until)),
 		Table: waitTable(g),
 		Means: means,
 		Next:  next,

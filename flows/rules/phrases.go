@@ -110,23 +110,10 @@ func dialledByAll(g *check.Group) string {
 		}
 	}
 	requester := who(c, flow.Requester)
-	if n := requesters(g); n > 1 {
-		return fmt.Sprintf("%d%s clients", n, when(g.Hits > len(g.Examples) && facts(c).Refusals == nil, " or more")) + strings.TrimPrefix(dialled(c), requester)
+	if g.Senders > 1 {
+		return fmt.Sprintf("%d clients", g.Senders) + strings.TrimPrefix(dialled(c), requester)
 	}
 	return dialled(c)
-}
-
-// requesters counts those of the examples, or all that a service has refused in a row.
-func requesters(g *check.Group) int {
-	seen := map[fact.Dial]bool{}
-	for _, h := range g.Examples {
-		seen[anyService(facts(h.Case).Dial())] = true
-	}
-	n := len(seen)
-	if o := facts(g.Last.Case).Refusals; o != nil && g.Hits > len(g.Examples) {
-		n = max(n, len(o.Tries))
-	}
-	return n
 }
 
 // perService makes one problem of what happens to all the clients of a service.

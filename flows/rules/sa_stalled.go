@@ -3,7 +3,6 @@ package rules
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
@@ -60,7 +59,7 @@ func describeSAStall(v victim) (claim, next string) {
 }
 
 func saStallWords(g *check.Group) check.Text {
-	s := slices.MaxFunc(g.Examples, func(a, b *check.Hit) int { return cmp.Compare(a.Cost, b.Cost) }).Event.(*fact.SAStall)
+	s := g.Costliest.Event.(*fact.SAStall)
 	host := nameIn(g.Capture, s.At)
 	return check.Text{
 		Title: fmt.Sprintf("The SA on %s stalled%s for %s%s", host, when(g.Hits > 1, " %d times,", g.Hits), text.Duration(g.Cost), when(g.Hits > 1, " in all")),

@@ -76,6 +76,9 @@ func sweepSlowWords(g *check.Group) check.Text {
 	}
 	if len(waits) > 1 {
 		w.Title = fmt.Sprintf("%d sweeps waited up to %s for %s", len(waits), text.Duration(worst.For), name)
+		if partial(g) {
+			w.Title = fmt.Sprintf("At least %d sweeps waited for %s, one of them %s", len(waits), name, text.Duration(worst.For))
+		}
 		var rows [][]string
 		for _, wait := range waits {
 			rows = append(rows, []string{seconds(wait.Sweep), cite(wait.First), wait.Asked.Name(decode.ClassSubnet), text.Duration(wait.For)})

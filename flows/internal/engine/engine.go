@@ -64,7 +64,7 @@ type source struct {
 // New returns an engine for rules that check.Validate accepts, and tells the outbox what they ask for.
 func New(rules []*check.Rule, timers *clock.Timers, out *fact.Outbox, view *fact.View) *Engine {
 	e := &Engine{
-		groups: newGroups(out, view), byEvent: map[reflect.Type][]handler{},
+		groups: newGroups(timers, out, view), byEvent: map[reflect.Type][]handler{},
 		cases: map[flowKey]*source{}, events: map[any]*source{}, cited: map[flowKey][]*check.Rule{},
 	}
 	e.initCauses(rules, timers)

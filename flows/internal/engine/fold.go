@@ -25,19 +25,50 @@ type placed struct {
 type sums struct {
 	own, victims check.Tally
 	severity     flow.Severity
+	// senders holds those of the own hits, but for any in counted.
+	senders, counted map[uint32]struct{}
+}
+
+func (s *sums) addSender(h *check.Hit) {
+	from, ok := h.Event.(fact.Sent)
+	if h.Case != nil {
+		from, ok = h.Case.Facts.(fact.Sent)
+	}
+	if !ok {
+		return
+	}
+	sender := uint32(from.Requester())
+	if _, known := s.counted[sender]; known {
+		return
+	}
+	if s.senders == nil {
+		s.senders = map[uint32]struct{}{}
+	}
+	s.senders[sender] = struct{}{}
+	s.own.Senders = len(s.senders) + len(s.counted)
 }
 
 func (s *sums) add(p placed) {
-	s.severity = max(s.severity, cmp.Or(p.Severity, p.rule.Severity))
+	s.severity = max(s.severity, p.severity())
 	t := &s.own
 	if p.Victim {
 		t = &s.victims
+	} else {
+		s.addSender(p.Hit)
 	}
 	t.Hits++
 	t.Count += max(1, p.Count)
 	t.Cost += p.Cost
 	if t.Last == nil || compareHits(p.Hit, t.Last) > 0 {
 		t.Last = p.Hit
+	}
+	if t.Costliest == nil || p.Cost > t.Costliest.Cost || p.Cost == t.Costliest.Cost && compareHits(p.Hit, t.Costliest) < 0 {
+		t.Costliest = p.Hit
+	}
+	for _, end := range [...]pcaps.Mark{p.At, p.Until} {
+		if end.Frame > t.Until.Frame {
+			t.Until = end
+		}
 	}
 	limit := cmp.Or(p.rule.Examples, flow.MaxFrames)
 	if i, _ := slices.BinarySearchFunc(t.Examples, p.Hit, compareHits); i < limit {
@@ -62,11 +93,12 @@ func flowStart(h *check.Hit) pcaps.FrameNumber {
 // fold sums a group's hits, and gives their flows the names that are known by now.
 func (e *Engine) fold(g *group) *check.Group {
 	total := g.settled
+	total.senders, total.counted = nil, total.senders
 	total.own.Examples, total.victims.Examples = slices.Clone(total.own.Examples), slices.Clone(total.victims.Examples)
 	for _, p := range g.open {
 		total.add(p)
 	}
-	for _, h := range slices.Concat(total.own.Examples, total.victims.Examples, []*check.Hit{total.own.Last, total.victims.Last}) {
+	for _, h := range slices.Concat(total.own.Examples, total.victims.Examples, []*check.Hit{total.own.Last, total.victims.Last, total.own.Costliest, total.victims.Costliest}) {
 		if h != nil && h.Case != nil {
 			h.Case.Facts.(*fact.Case).Rename(e.view)
 		}

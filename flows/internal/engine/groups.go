@@ -3,16 +3,18 @@ package engine
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/flows/internal/clock"
 	"github.com/madcap/madcap/flows/internal/fact"
 )
 
-var findingLimit = fact.Limit{Size: 2000, Of: "findings of one rule", Cost: "further problems of that kind are not listed"}
+// rowsPerSecond paces the publishing of a large finding, each of which takes time and output for all its hits.
+const rowsPerSecond = 256
 
 type groupKey struct {
 	rule    *check.Rule
@@ -31,6 +33,10 @@ type group struct {
 	id         flow.FindingID
 	idFrame    uint64
 	published  *flow.Finding
+	// due is when it may be published again.
+	due time.Duration
+	// recurred says that a hit has settled since it was last spared from retirement.
+	recurred bool
 }
 
 func (g *group) empty() bool { return g.settled.own.Hits+g.settled.victims.Hits+len(g.open) == 0 }
@@ -40,23 +46,31 @@ type groups struct {
 	out       *fact.Outbox
 	view      *fact.View
 	bySubject map[groupKey]*group
-	perRule   map[*check.Rule]int
-	dirty     []*group
-	ids       map[flow.FindingID]bool
+	// ranked holds those with settled hits, the oldest first.
+	ranked map[rank][]*group
+	timers *clock.Timers
+	dirty  []*group
+	ids    map[flow.FindingID]bool
 }
 
-func newGroups(out *fact.Outbox, view *fact.View) groups {
-	return groups{out: out, view: view, bySubject: map[groupKey]*group{}, perRule: map[*check.Rule]int{}, ids: map[flow.FindingID]bool{}}
+func newGroups(timers *clock.Timers, out *fact.Outbox, view *fact.View) groups {
+	return groups{out: out, view: view, bySubject: map[groupKey]*group{}, ranked: map[rank][]*group{}, timers: timers, ids: map[flow.FindingID]bool{}}
 }
 
 // replace puts the hits of a source in place of its earlier ones, and returns those that may change again.
 func (e *Engine) replace(before, fired []placed, final bool) (open []placed) {
 	for i := range fired {
 		p := &fired[i]
-		p.group = e.groupOf(p)
+		if final {
+			p.group = e.settle(p)
+		} else {
+			p.group = e.groupOf(p)
+		}
+		if g := p.group; g != nil && g.published != nil && p.severity() > g.published.Severity {
+			g.due = 0
+		}
 		switch {
 		case p.group == nil:
-			e.out.Shed(findingLimit, p.At)
 		case final:
 			p.group.settled.add(*p)
 			p.group.cast.add(p.Hit)
@@ -73,8 +87,10 @@ func (e *Engine) replace(before, fired []placed, final bool) (open []placed) {
 			continue
 		}
 		delete(e.bySubject, g.groupKey)
-		e.perRule[g.rule]--
 		for _, successor := range fired {
+			if successor.group == nil && (groupKey{successor.rule, successor.Subject}) == g.groupKey {
+				g.published = nil // it is left out, and not disproved
+			}
 			if successor.cause != nil || slices.Contains(successor.rule.Replaces, g.rule.Name) {
 				g.replacedBy = successor.group
 			}
@@ -87,12 +103,8 @@ func (e *Engine) groupOf(p *placed) *group {
 	key := groupKey{p.rule, p.Subject}
 	g := e.bySubject[key]
 	if g == nil {
-		if e.perRule[p.rule] >= findingLimit.Size {
-			return nil
-		}
 		g = &group{groupKey: key, open: map[*check.Hit]placed{}}
 		e.bySubject[key] = g
-		e.perRule[p.rule]++
 	}
 	e.touch(g)
 	return g
@@ -181,10 +193,18 @@ func (e *Engine) Publish(all bool, publish func(flow.Finding)) {
 	if all {
 		e.startAfresh()
 	}
-	changed := e.dirty
-	e.dirty = nil
+	var changed, resting []*group
+	for _, g := range e.dirty {
+		if all || g.empty() || g.due <= e.timers.Now() {
+			changed = append(changed, g)
+		} else {
+			resting = append(resting, g)
+		}
+	}
+	e.dirty = resting
 	for _, g := range changed {
 		g.dirty = false
+		g.due = e.timers.Now() + time.Duration((len(g.open)+len(g.settled.own.Examples))/rowsPerSecond)*time.Second
 		if g.empty() {
 			delete(e.ids, g.id)
 			g.id = ""
@@ -220,8 +240,13 @@ func (e *Engine) Publish(all bool, publish func(flow.Finding)) {
 // Findings returns those that stand, the worst first.
 func (e *Engine) Findings() []flow.Finding {
 	e.retest()
+	listed := e.listed()
+	if e.out.Queued() > 0 { // the news that some are left out
+		e.out.Drain(e.Event)
+		listed = e.listed()
+	}
 	e.startAfresh()
-	_, findings := e.render(slices.Collect(maps.Values(e.bySubject)))
+	_, findings := e.render(listed)
 	slices.SortStableFunc(findings, func(x, y flow.Finding) int { return cmp.Compare(y.Severity, x.Severity) })
 	return findings
 }

@@ -85,7 +85,7 @@ func (s *Subnet) misaddressed(p *fact.Packet, named *port, lid decode.LID, how n
 	if use == nil {
 		use = &fact.StaleLID{
 			Move: flow.Move{Port: &named.Port, Old: flow.Binding{LID: lid}, New: named.bound}, Sender: p.Src, LID: lid,
-			Holder: s.lid(lid).holder.public(), What: packetName(p), Doubtful: true, Latest: &named.lastStaleUse,
+			Holder: s.lid(lid).holder.public(), What: packetName(p), Doubtful: true,
 		}
 		if !s.openUse(&named.misaddressed, key, use, p.Mark) {
 			return nil

@@ -13,11 +13,10 @@ import (
 // smAddress is where the master and its SA are.
 type smAddress struct {
 	// smLID is where they are now, smLIDSeen the frame that first showed it, and formerSM where they were before.
-	smLID         decode.LID
-	smLIDSeen     pcaps.Mark
-	formerSM      flow.Binding
-	formerUse     staleUses
-	lastFormerUse pcaps.Mark
+	smLID     decode.LID
+	smLIDSeen pcaps.Mark
+	formerSM  flow.Binding
+	formerUse staleUses
 	// answeringSA stands in for smLID until that is known.
 	answeringSA flow.Binding
 	// setBy is who last set the SM LID of a port, and flips when that named another master.
@@ -151,7 +150,7 @@ func (s *Subnet) checkSMLID(p *fact.Packet) {
 		key := useKey{sender: p.Src.Host, form: fact.StaleSM}
 		use := s.formerUse[key]
 		if use == nil {
-			use = &fact.StaleLID{Form: fact.StaleSM, Sender: p.Src, LID: old, What: p.MAD.Name(), Latest: &s.lastFormerUse}
+			use = &fact.StaleLID{Form: fact.StaleSM, Sender: p.Src, LID: old, What: p.MAD.Name()}
 			use.Old, use.New = s.formerSM, flow.Binding{Mark: s.smLIDSeen, LID: s.smLID}
 			if !s.openUse(&s.formerUse, key, use, p.Mark) {
 				return

@@ -142,7 +142,7 @@ func (s *Subnet) useStale(u staleUse) *fact.StaleLID {
 	use := left.uses[key]
 	if use == nil {
 		use = &fact.StaleLID{
-			Move: flow.Move{Port: &u.port.Port, Old: u.old, New: u.port.bound, LastAtOld: left.lastAtOld}, Latest: &u.port.lastStaleUse, Form: u.form, Sender: u.sender, LID: u.lid,
+			Move: flow.Move{Port: &u.port.Port, Old: u.old, New: u.port.bound, LastAtOld: left.lastAtOld}, Form: u.form, Sender: u.sender, LID: u.lid,
 			Holder: entry.holder.public(), What: u.what, Asked: s.pathsGiven[beliefKey{u.sender.Identity(), u.port.LID}],
 			Doubtful: u.form == fact.StaleDestination && entry.holder == nil && s.mayHaveMissed(u.port.bound.Mark),
 		}
@@ -179,8 +179,5 @@ func (s *Subnet) countUse(use *fact.StaleLID, at pcaps.Mark) {
 		fact.AddRetry(&use.Uses, at)
 	}
 	use.Healed = pcaps.Mark{}
-	if at.Frame > use.Latest.Frame {
-		*use.Latest = at
-	}
 	s.out.Post(use)
 }

@@ -44,7 +44,6 @@ type port struct {
 	misaddressed    staleUses
 	unconfirmedUses bool
 	staleSenders    map[hosts.ID]*fact.StaleLID
-	lastStaleUse    pcaps.Mark
 	// trust is the best evidence for the binding so far, and exact says that it gave the base LID.
 	trust flow.LIDSource
 	exact bool

@@ -176,6 +176,15 @@ func (p Party) base() hosts.ID {
 	return p.Host >> p.Port.LMC << p.Port.LMC
 }
 
+// Sent is a flow or an event that comes from one address.
+type Sent interface{ Requester() hosts.ID }
+
+// Requester makes it Sent.
+func (s *StaleLID) Requester() hosts.ID { return s.Sender.base() }
+
+// Requester returns the address that the flow came from. All LIDs of a port's range count as its first.
+func (f *Flow) Requester() hosts.ID { return f.Parties[flow.Requester].base() }
+
 // Dial returns who a CM or SIDR flow is between.
 func (f *Flow) Dial() Dial { return NewDial(&f.Parties, &f.Connection.Request) }
 

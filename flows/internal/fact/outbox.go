@@ -94,6 +94,8 @@ type Limit struct {
 	Size int
 	// Of is what is counted, and Cost what happens past the limit.
 	Of, Cost string
+	// Harmless says that no warning or error goes untold for it.
+	Harmless bool
 }
 
 // LimitReached says that the results are partial.

@@ -79,8 +79,6 @@ type StaleLID struct {
 	Reregistration Reregistration
 	// Healed is the sender's first packet to the new LID since its last use of the old.
 	Healed pcaps.Mark
-	// Latest is anyone's last use of an old LID of this port or master.
-	Latest *pcaps.Mark
 }
 
 // Proven reports whether the use stands. In a lossy capture a few packets might have been answered unseen.

@@ -44,7 +44,7 @@ func (t *Tracker) enter(key store.Key, ref store.Ref) {
 // growFront cannot make two exchanges collide, as each keeps the low bits of its place.
 func (t *Tracker) growFront() {
 	old := t.index.front
-	t.index.front = make([]store.Ref, 4*len(old))
+	t.index.front = make([]store.Ref, 2*len(old))
 	for _, ref := range old {
 		if ref != 0 {
 			*t.index.place(t.exchanges.At(ref).key) = ref

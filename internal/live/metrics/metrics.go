@@ -3,6 +3,9 @@
 package metrics
 
 import (
+	"cmp"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,9 +36,14 @@ type Metrics struct {
 // mostWithdrawn bounds Metrics.withdrawn, which starts afresh when it is full.
 const mostWithdrawn = 1 << 14
 
+// mostStanding bounds Metrics.standing, as the Analyzer forgets old findings without a word.
+const mostStanding = 1 << 17
+
 type standing struct {
+	rule     string
 	severity flow.Severity
 	count    int
+	at       time.Duration
 }
 
 // New returns metrics that are all zero, with a series for each rule.
@@ -125,13 +133,24 @@ func (m *Metrics) Finding(f flow.Finding) {
 		}
 		m.withdrawn[f.ID] = before.count
 	default:
+		if !known && len(m.standing) == mostStanding {
+			m.forgetOlderHalf()
+		}
 		before.count = max(before.count, m.withdrawn[f.ID])
-		m.standing[f.ID] = standing{f.Severity, max(f.Count, before.count)}
+		m.standing[f.ID] = standing{f.Rule, f.Severity, max(f.Count, before.count), f.At}
 		m.occurrences.WithLabelValues(f.Rule, f.Severity.String()).Add(float64(max(0, f.Count-before.count)))
 		m.findings.WithLabelValues(f.Rule, f.Severity.String()).Inc()
 	}
 	if known {
 		m.findings.WithLabelValues(f.Rule, before.severity.String()).Dec()
+	}
+}
+
+func (m *Metrics) forgetOlderHalf() {
+	oldest := slices.SortedFunc(maps.Keys(m.standing), func(x, y flow.FindingID) int { return cmp.Compare(m.standing[x].at, m.standing[y].at) })
+	for _, id := range oldest[:len(oldest)/2] {
+		m.findings.WithLabelValues(m.standing[id].rule, m.standing[id].severity.String()).Dec()
+		delete(m.standing, id)
 	}
 }
 

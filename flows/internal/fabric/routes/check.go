@@ -14,7 +14,7 @@ import (
 	"github.com/madcap/madcap/pcaps"
 )
 
-var brokenLimit = fact.Limit{Size: 1 << 12, Of: "LIDs with broken routes", Cost: "further ones are not reported"}
+var brokenLimit = fact.Limit{Size: 1 << 16, Of: "LIDs with broken routes", Cost: "further ones are not reported"}
 
 const now = pcaps.FrameNumber(math.MaxUint64)
 
