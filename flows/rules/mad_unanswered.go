@@ -57,6 +57,10 @@ func madUnansweredWords(g *check.Group) check.Text {
 	v := victimOf(g.Examples[0], g.Capture)
 	wait, answer := v.wait(), c.Exchange.Answer
 	means, next := suspicion(g.Suspects)
+	evidence := framesOf(wait.PeerHeard)
+	if wait.Silence != nil {
+		evidence = framesOf(wait.PeerHeard, wait.Silence.Back)
+	}
 	return check.Text{
 		Title: fmt.Sprintf("%s left %s unanswered", v.peer(), text.Count(g.Count, "request")),
 		Seen: sentences(fmt.Sprintf("%s was sent %s%s and got no answer%s.", c.Exchange.Name(), tries(wait.Retries), when(facts(c).NewTIDs, ", each time with a new TID,"),
@@ -65,7 +69,7 @@ func madUnansweredWords(g *check.Group) check.Text {
 		Means:    sentences(means, when(v.asksSA() && g.Severity > flow.Note, "The requester sees a timeout, status -110.")),
 		Unknown:  when(facts(c).NewTIDs && !wait.PeerHeard.Seen(), "Whether the capture shows both directions: a poll whose answers it lacks looks the same."),
 		Next:     next,
-		Evidence: framesOf(wait.PeerHeard),
+		Evidence: evidence,
 	}
 }
 
