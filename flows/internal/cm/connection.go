@@ -155,13 +155,22 @@ func (c *connection) expired(now time.Duration) bool {
 	return idle > min(time.Duration(r.MaxCMRetries+1)*interval, longestKeep)
 }
 
-// viewOf shows a connection as a flow, in memory that the next call reuses.
-func (t *Tracker) viewOf(c *connection) *fact.Flow {
-	d, body, v := c.peek(), &t.viewBody, &t.view
+// bodyOf shows a connection, in memory that the next call reuses.
+func (t *Tracker) bodyOf(c *connection) *flow.Connection {
+	d, body := c.peek(), &t.viewBody
 	body.REQ, body.MRA, body.REP, body.RTU, body.DREQ, body.DREP = c.req, d.mra, c.rep, c.rtu, c.dreq, c.drep
 	body.CommIDs, body.Reply, body.EndedBy = c.ids, c.reply, c.endedBy
 	body.Request = c.request
 	body.Refusal, body.Repeats, body.Data = nil, d.repeats, d.data
+	if c.refusal != nil {
+		body.Refusal = &c.refusal.Refusal
+	}
+	return body
+}
+
+// viewOf shows a connection as a flow, in memory that the next call reuses.
+func (t *Tracker) viewOf(c *connection) *fact.Flow {
+	d, body, v := c.peek(), t.bodyOf(c), &t.view
 	v.Flow, v.Parties, v.Ordinary = flow.Flow{}, c.parties, c.ordinary()
 	v.ID, v.Outcome, v.Transport, v.Connection = c.id(), outcomes[c.outcome()], c.transport, body
 	v.Start, v.First, v.Last = time.Unix(0, c.start).UTC(), c.first, c.last
@@ -170,8 +179,8 @@ func (t *Tracker) viewOf(c *connection) *fact.Flow {
 		v.Oddities, t.viewIsOdd = d.Oddities, c.more != nil
 	}
 	v.Wanted, v.Refusals = c.wanted, d.Refusals
-	if r := c.refusal; r != nil {
-		body.Refusal, v.Refusals = &r.Refusal, r.outage
+	if c.refusal != nil {
+		v.Refusals = c.refusal.outage
 	}
 	for _, repeat := range d.repeats {
 		v.Retransmissions += repeat.Count

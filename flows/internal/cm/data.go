@@ -49,7 +49,7 @@ func (t *Tracker) Denied(to rc.Owner, denial *fact.ULPRefusal) {
 
 // Connection returns a connection that the RC tracker names, in memory that the next call reuses.
 func (t *Tracker) Connection(of rc.Owner) *flow.Connection {
-	return t.viewOf(t.connections.At(of.Connection)).Connection
+	return t.bodyOf(t.connections.At(of.Connection))
 }
 
 // ID returns the flow of a connection that the RC tracker names.

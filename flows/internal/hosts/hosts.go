@@ -69,10 +69,14 @@ type Table struct {
 	// vantage is the point that showed the first directed route.
 	vantage uint16
 	// recent holds the two GIDs that were looked up last, as most packets continue a conversation.
-	recent [2]struct {
-		key store.Key
-		id  ID
-	}
+	recent [2]found
+	// recentRoutes does the same for routes, by their last two ports, as a sweep has a few requests under way.
+	recentRoutes [64]found
+}
+
+type found struct {
+	key store.Key
+	id  ID
 }
 
 // NewTable returns a table that holds every LID.

@@ -91,10 +91,14 @@ func (t *Table) directed(p *decode.Packet, route *Route, seen *pcaps.Origin) (sr
 	route.point, route.Away, route.Home = seen.Point, seen.Point != t.vantage, false
 	key := route.key(route.path, route.Hops)
 	key.B |= uint64(seen.Subnet) << 48
-	target := ID(t.routes.Get(key))
-	if target == 0 {
-		target = t.add(&t.routes, key, address{route: describeRoute(p, route)})
+	recent := &t.recentRoutes[(route.path+route.before*7+uint64(route.HopPointer))%uint64(len(t.recentRoutes))]
+	if recent.key != key || recent.id == 0 {
+		*recent = found{key, ID(t.routes.Get(key))}
 	}
+	if recent.id == 0 {
+		recent.id = t.add(&t.routes, key, address{route: describeRoute(p, route)})
+	}
+	target := recent.id
 	origin := RemoteOrigin
 	if route.Outbound() {
 		origin = LocalOrigin

@@ -31,7 +31,8 @@ func (t *Tracker) lookUp(key store.Key) store.Ref {
 
 // enter makes an exchange the one that its key finds.
 func (t *Tracker) enter(key store.Key, ref store.Ref) {
-	if 2*t.exchanges.Len() > len(t.index.front) {
+	// A sparse front has fewer collisions, but a huge one must spare memory.
+	if open := t.exchanges.Len(); max(2*open, min(8*open, 1<<17)) > len(t.index.front) {
 		t.growFront()
 	}
 	if place := t.index.place(key); *place == 0 || t.exchanges.At(*place).key == key {
