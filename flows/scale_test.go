@@ -141,3 +141,38 @@ func TestARunWithoutEndGoesOnReporting(t *testing.T) {
 		}
 	}
 }
+
+func TestLongAStormOfRefusalsIsReportedAsItGoes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes seconds")
+	}
+	const refusals = 1<<16 + 100
+	ended := 0
+	s := newStream(flows.Options{OnFlow: func(f *flow.Flow) {
+		if f.Outcome == flow.Rejected {
+			ended++
+		}
+	}})
+	s.Step = time.Microsecond
+	client, server := s.RoCE("192.0.2.1"), s.RoCE("192.0.2.2")
+	slow := server.Dial(client, 4420)
+	slow.REQ()
+	s.play(refusals, func(int) {
+		c := client.Dial(server, 7471)
+		c.REQ()
+		c.REJ(decode.RejectInvalidServiceID)
+	})
+	if ended != 100 {
+		t.Errorf("%d refused attempts were ended early", ended)
+	}
+	s.play(1, func(int) {
+		slow.REP()
+		slow.RTU()
+	})
+	if f := firstOfRule(t, s, "cm-reject-loop"); f.Count != refusals || alarms(s.Analyzer, flow.Warning) != "cm-reject-loop" {
+		t.Errorf("%d are counted; findings: %s", f.Count, alarms(s.Analyzer, flow.Note))
+	}
+	if counts := s.Summary().Flows; len(counts) != 2 || !slices.Contains(counts, flow.OutcomeCount{Kind: flow.CM, Outcome: flow.Established, Flows: 1}) {
+		t.Errorf("the attempt that waited was lost: %v", counts)
+	}
+}

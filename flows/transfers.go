@@ -57,9 +57,10 @@ func (t *transfers) init(a *Analyzer, maxOpen int) {
 func (t *transfers) add(p *fact.Packet) bool {
 	const throughFlags = 3
 	body := p.MAD.LayerPayload()
-	if _ = t.header.DecodeFromBytes(body, gopacket.NilDecodeFeedback); !t.header.Active {
+	if !p.Segmented() {
 		return len(body) < throughFlags // it may be an ACK, which would pass for a repeated request
 	}
+	_ = t.header.DecodeFromBytes(body, gopacket.NilDecodeFeedback) // the reassembler judges a header that is cut
 	if t.header.Type == decode.RMPPData {
 		t.exchanges.Add(p, true)
 	} else {

@@ -30,10 +30,11 @@ type connection struct {
 	wanted                    decode.GUID
 	reply                     flow.Reply
 
-	ref store.Ref
-	qps [2]store.Ref // in the RC tracker
-	ids [2]decode.CommID
-	tid uint32 // the low half of the REQ's
+	ref     store.Ref
+	qps     store.Ref // in the RC tracker, once they have carried data
+	rivalry store.Ref
+	ids     [2]decode.CommID
+	tid     uint32 // the low half of the REQ's
 	// row is the first of the row of connections that this is part of, and inRow its place there from 0.
 	row   store.Ref
 	inRow uint16
@@ -49,7 +50,7 @@ type connection struct {
 	// untold says that it has changed since the rules last saw it.
 	untold bool
 
-	request flow.Request
+	request terms
 }
 
 // details is what most connections do not need.
@@ -59,7 +60,6 @@ type details struct {
 	serviceTimeout decode.Timeout
 	repeats        []flow.Repeat
 	data           *flow.DataTrouble
-	rival          store.Ref
 	// alternate is the path of a LAP that waits for its APR.
 	alternate decode.Path
 	lap       pcaps.Mark
@@ -110,7 +110,7 @@ func (c *connection) closed() bool { return c.dreq.Seen() || c.drep.Seen() }
 
 // ordinary reports that nothing unusual has happened to the connection so far.
 func (c *connection) ordinary() bool {
-	return c.more == nil && c.refusal == nil && (c.req.Seen() || c.closed())
+	return c.more == nil && c.refusal == nil && c.rivalry == 0 && (c.req.Seen() || c.closed())
 }
 
 var outcomes = [...]flow.Outcome{flow.Pending, flow.Established, flow.Closed, flow.Rejected, flow.Abandoned, flow.Resolved, flow.Unanswered}
@@ -160,7 +160,7 @@ func (t *Tracker) bodyOf(c *connection) *flow.Connection {
 	d, body := c.peek(), &t.viewBody
 	body.REQ, body.MRA, body.REP, body.RTU, body.DREQ, body.DREP = c.req, d.mra, c.rep, c.rtu, c.dreq, c.drep
 	body.CommIDs, body.Reply, body.EndedBy = c.ids, c.reply, c.endedBy
-	body.Request = c.request
+	t.showRequest(&body.Request, c)
 	body.Refusal, body.Repeats, body.Data = nil, d.repeats, d.data
 	if c.refusal != nil {
 		body.Refusal = &c.refusal.Refusal
@@ -178,7 +178,10 @@ func (t *Tracker) viewOf(c *connection) *fact.Flow {
 	if c.more != nil || t.viewIsOdd {
 		v.Oddities, t.viewIsOdd = d.Oddities, c.more != nil
 	}
-	v.Wanted, v.Refusals = c.wanted, d.Refusals
+	v.Wanted, v.Refusals, v.Rival = c.wanted, d.Refusals, fact.Rival{}
+	if c.rivalry != 0 {
+		v.Rival = t.rivalryOf(c).Rival
+	}
 	if c.refusal != nil {
 		v.Refusals = c.refusal.outage
 	}
@@ -187,7 +190,7 @@ func (t *Tracker) viewOf(c *connection) *fact.Flow {
 	}
 	v.Src.QPN, v.Dst.QPN = c.request.QPN, c.reply.QPN
 	_, v.Dst.Port, _ = c.request.ServiceID.Port()
-	if c.request.HasIPHeader && t.ipHeader.DecodeFromBytes(c.request.Private[:], gopacket.NilDecodeFeedback) == nil {
+	if c.request.HasIPHeader && t.ipHeader.DecodeFromBytes(body.Request.Private[:], gopacket.NilDecodeFeedback) == nil {
 		v.Src.IP, v.Src.Port, v.Dst.IP = t.ipHeader.Source, t.ipHeader.SourcePort, t.ipHeader.Destination
 	}
 	return v

@@ -7,6 +7,18 @@ import (
 	"github.com/madcap/madcap/flows/internal/store"
 )
 
+// QP returns the queue pair of one side.
+func (t *Tracker) QP(of rc.Owner) rc.QP {
+	c := t.connections.At(of.Connection)
+	if of.Side == flow.Requester {
+		return rc.QP{Host: c.parties[of.Side].Host, QPN: c.request.QPN}
+	}
+	return rc.QP{Host: c.parties[of.Side].Host, QPN: c.reply.QPN}
+}
+
+// InUse takes what the RC tracker wants back when the connection is released.
+func (t *Tracker) InUse(connection, qps store.Ref) { t.connections.At(connection).qps = qps }
+
 // FirstData takes the first request on a connection. The requester's shows that it has the REP.
 func (t *Tracker) FirstData(to rc.Owner) {
 	c := t.connections.At(to.Connection)

@@ -21,7 +21,7 @@ func (t *Tracker) refused(c *connection, side flow.Side, p *fact.Packet) {
 	}}
 	if side == flow.Responder {
 		t.answered(c, p)
-		c.refusal.outage = t.serviceOf(c).refuse(fact.NewDial(&c.parties, &c.request), p.Mark)
+		c.refusal.outage = t.serviceOf(c).refuse(fact.NewDial(&c.parties, &t.bodyOf(c).Request), p.Mark)
 	} else if c.req.Seen() && c.sent[flow.Responder] == 0 {
 		t.wait(c, side, decode.AttrREQ, p) // it gives up
 	}

@@ -1,15 +1,10 @@
 package cm
 
 import (
-	"time"
-
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/flows/internal/fact"
 )
-
-// crossing is how long after one end's REQ the other's still counts as sent at the same time.
-const crossing = time.Second
 
 // requested returns the flow of a REQ or SIDR_REQ: the old one for a retransmission, else a new one.
 func (t *Tracker) requested(p *fact.Packet) *connection {
@@ -26,12 +21,14 @@ func (t *Tracker) requested(p *fact.Packet) *connection {
 			return c
 		}
 		if !c.req.Seen() && c.sidesKnown && !c.closed() {
-			c.request, c.tid = *request, uint32(p.MAD.TID)
+			c.tid = uint32(p.MAD.TID)
+			t.keepRequest(c, request)
 			return c
 		}
 	}
 	c = t.open(p, flow.Requester, lookup)
-	c.request, c.tid, c.sidesKnown = *request, uint32(p.MAD.TID), true
+	c.tid, c.sidesKnown = uint32(p.MAD.TID), true
+	t.keepRequest(c, request)
 	t.learnID(c, flow.Requester, id, true)
 	if !lookup {
 		if p.Transport == decode.InfiniBand {
@@ -77,25 +74,6 @@ func (t *Tracker) readRequest(p *fact.Packet, lookup bool) (decode.CommID, *flow
 	}
 	copy(t.request.Private[:], m.LayerPayload())
 	return m.LocalID, &t.request
-}
-
-// findRival links a new attempt to one that the other end is making. Each may listen on a port of its own.
-func (t *Tracker) findRival(c *connection, p *fact.Packet) {
-	rival := t.current(t.byDial.Get(c.dialKey(flow.Responder)), p.At)
-	if rival == nil || rival == c {
-		return
-	}
-	open := rival.outcome() == pending || rival.outcome() == unanswered
-	if !open && (p.At-rival.first.At > crossing || rival.request.ServiceID != c.request.ServiceID) {
-		return
-	}
-	c.details().Rival = fact.Rival{REQ: rival.first, Outcome: outcomes[rival.outcome()]}
-	if rival.outcome() == closed {
-		c.more.Rival.Outcome = flow.Established
-	}
-	if d := rival.details(); d.rival == 0 {
-		d.rival, d.Rival, c.more.rival = c.ref, fact.Rival{REQ: p.Mark, Outcome: flow.Pending}, rival.ref
-	}
 }
 
 // lookedUp returns the flow of a SIDR_REP.

@@ -29,7 +29,8 @@ func (t *Tracker) joinRow(c, before *connection) {
 	first := t.connections.At(c.row)
 	if first.endedBy == flow.Responder && first.dreq.Frame > before.first.Frame && first.inRow == 0 && first.dialKey(flow.Requester) == c.dialKey(flow.Requester) {
 		t.endRow(c.row)
-		t.earlyCloses[c.row] = &fact.EarlyClose{Flow: first.id(), Parties: c.parties, Request: first.request, Next: c.request, REQ: first.req, DREQ: first.dreq, Latest: before.first, Before: int(before.inRow)}
+		t.earlyCloses[c.row] = &fact.EarlyClose{Flow: first.id(), Parties: c.parties, Request: t.bodyOf(first).Request, REQ: first.req, DREQ: first.dreq, Latest: before.first, Before: int(before.inRow)}
+		t.showRequest(&t.earlyCloses[c.row].Next, c)
 		t.rowExpiry.Start(c.row)
 	}
 	if early := t.earlyCloseOf(c); early != nil {

@@ -1,6 +1,7 @@
 package cm
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/madcap/madcap/flows/flow"
@@ -15,6 +16,8 @@ const maxServices = 1 << 16
 type service struct {
 	accepted pcaps.Mark
 	outage   *fact.Refusals
+	// tries counts the outage's refusals of each requester, by its CA GUID or else its address.
+	tries map[uint64]int
 }
 
 // serviceOf returns what is known of the service that a connection is for.
@@ -36,19 +39,19 @@ func (s *service) accept(at pcaps.Mark) {
 	if s.outage != nil {
 		s.outage.Back = at
 	}
-	s.accepted, s.outage = at, nil
+	s.accepted, s.outage, s.tries = at, nil, nil
 }
 
 func (s *service) refuse(dial fact.Dial, at pcaps.Mark) *fact.Refusals {
 	const longestPause = 5 * time.Minute
 	if s.outage == nil || at.At-s.outage.Last.At > longestPause {
-		s.outage = &fact.Refusals{Before: s.accepted, First: at, Tries: map[fact.Dial]int{}}
+		s.outage, s.tries = &fact.Refusals{Before: s.accepted, First: at}, map[uint64]int{}
 	}
-	o := s.outage
+	o, requester := s.outage, cmp.Or(uint64(dial.CA), uint64(dial.Requester))
 	o.Last = at
-	if len(o.Tries) < maxServices {
-		o.Tries[dial]++
+	if len(s.tries) < maxServices {
+		s.tries[requester]++
 	}
-	o.Most = max(o.Most, o.Tries[dial])
+	o.Most = max(o.Most, s.tries[requester])
 	return o
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/flows/internal/fact"
-	"github.com/madcap/madcap/flows/internal/rc"
 	"github.com/madcap/madcap/pcaps"
 )
 
@@ -164,10 +163,7 @@ func (t *Tracker) accepted(c *connection, p *fact.Packet) {
 	}
 	if c.req.Seen() {
 		t.byQPN.Put(qpnKey(c.request.CAGUID, c.request.QPN), c.ref)
-		c.qps = t.data.Bind(c.ref, [2]rc.QP{
-			{Host: c.parties[flow.Requester].Host, QPN: c.request.QPN},
-			{Host: c.parties[flow.Responder].Host, QPN: c.reply.QPN},
-		})
+		t.data.Bind(c.ref)
 	}
 }
 

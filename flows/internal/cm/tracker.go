@@ -16,6 +16,12 @@ import (
 	"github.com/madcap/madcap/flows/internal/store"
 )
 
+// A refused attempt is over. It is kept only in case its REJ was lost, and the REQ comes again.
+var rejectedLimit = fact.Limit{
+	Size: 1 << 16, Of: "refused connections within their retry time", Harmless: true,
+	Cost: "the oldest were reported early, so a REQ of theirs that was sent again counts as a new attempt",
+}
+
 // Subnet is told what CM messages on InfiniBand say about LIDs. Its results are uses of an old one.
 type Subnet interface {
 	// Await notes in a wait what is known of its peer by now.
@@ -40,8 +46,12 @@ type Tracker struct {
 	wantsOrdinary bool
 
 	connections store.Slab[connection]
+	private     store.Sparse
+	rivalries   store.Slab[rivalry]
 	expiry      *clock.Lane[store.Ref]
 	shedFrom    store.Ref
+	// rejected counts the connections with that outcome.
+	rejected int
 	// The indexes: by host and comm ID; by both comm IDs; by CA GUID and QPN; the latest attempt by
 	// who dials whom; and the refusals with reason 10 by the queue pair whose DREQ they wait for.
 	byID, byBothIDs, byQPN, byDial store.Finder
@@ -120,6 +130,10 @@ func (t *Tracker) open(p *fact.Packet, sender flow.Side, lookup bool) *connectio
 		t.shed()
 		t.out.Shed(t.limit, p.Mark)
 	}
+	if t.rejected >= rejectedLimit.Size {
+		t.shedRejected()
+		t.out.Shed(rejectedLimit, p.Mark)
+	}
 	ref, c := t.connections.New()
 	c.ref, c.first, c.start, c.transport, c.lookup = ref, p.Mark, p.Time.UnixNano(), p.Transport, lookup
 	c.parties[sender], c.parties[sender.Other()] = p.Src, p.Dst
@@ -159,17 +173,17 @@ func (t *Tracker) update(c *connection) {
 	if outcome == c.reported {
 		return
 	}
+	if outcome == rejected {
+		t.rejected++
+	} else if c.reported == rejected {
+		t.rejected--
+	}
 	c.reported = outcome
 	if t.out.Progressed != nil {
 		t.out.Progressed(t.viewOf(c))
 	}
-	if ref := c.peek().rival; ref != 0 {
-		rival := t.connections.At(ref)
-		if outcome == closed {
-			outcome = established
-		}
-		rival.more.Rival.Outcome = outcomes[outcome]
-		t.out.Changed(t.viewOf(rival))
+	if c.rivalry != 0 {
+		t.tellRival(c)
 	}
 }
 
@@ -200,8 +214,20 @@ func (t *Tracker) shed() {
 	}
 }
 
+// shedRejected ends the oldest connection that was refused. Every one of those has a timer.
+func (t *Tracker) shedRejected() {
+	for {
+		ref, _ := t.expiry.Pop()
+		if c := t.connections.At(ref); c.reported == rejected {
+			t.end(c)
+			return
+		}
+		t.expire(ref)
+	}
+}
+
 func (t *Tracker) end(c *connection) {
-	if c.outcome() == pending && c.more == nil && c.sent[flow.Responder] == 0 {
+	if c.outcome() == pending && c.more == nil && c.rivalry == 0 && c.sent[flow.Responder] == 0 {
 		t.miss(c, c.first, flow.Responder, fact.Missing{Hint: true, What: "an answer to this REQ, which was not repeated"})
 	}
 	switch {
@@ -225,10 +251,14 @@ func (t *Tracker) end(c *connection) {
 	if d := c.more; d != nil {
 		t.byStaleQP.Delete(c.staleQPKey(flow.Requester), c.ref)
 		t.byStaleQP.Delete(c.staleQPKey(flow.Responder), c.ref)
-		if d.rival != 0 {
-			t.connections.At(d.rival).more.rival = 0
-		}
 	}
+	if c.rivalry != 0 {
+		t.endRivalry(c)
+	}
+	if c.reported == rejected {
+		t.rejected--
+	}
+	t.private.Free(&c.request.private)
 	t.connections.Free(c.ref)
 }
 
@@ -240,20 +270,20 @@ func (t *Tracker) unbind(c *connection) {
 	c.bound = false
 	t.byQPN.Delete(qpnKey(c.request.CAGUID, c.request.QPN), c.ref)
 	t.byQPN.Delete(qpnKey(c.reply.CAGUID, c.reply.QPN), c.ref)
-	if c.qps[0] != 0 {
-		t.data.Release(c.qps)
-		c.qps = [2]store.Ref{}
-	}
+	t.data.Release(c.ref, c.qps)
+	c.qps = 0
 }
 
 // Close ends every connection, the oldest first.
 func (t *Tracker) Close() {
-	open := make([]*connection, 0, t.connections.Len())
-	for _, c := range t.connections.After(0) {
-		open = append(open, c)
+	open := make([]store.Ref, 0, t.connections.Len())
+	for ref := range t.connections.After(0) {
+		open = append(open, ref)
 	}
-	slices.SortFunc(open, func(a, b *connection) int { return cmp.Compare(a.first.Frame, b.first.Frame) })
-	for _, c := range open {
-		t.end(c)
+	slices.SortFunc(open, func(a, b store.Ref) int {
+		return cmp.Compare(t.connections.At(a).first.Frame, t.connections.At(b).first.Frame)
+	})
+	for _, ref := range open {
+		t.end(t.connections.At(ref))
 	}
 }

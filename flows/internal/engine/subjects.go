@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"time"
+	"unique"
 
 	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
@@ -13,7 +14,8 @@ import (
 // cast is who all the hits of a finding speak of, not only its examples, and until when.
 type cast struct {
 	// roles is true for those that have the problem if the Subject names nobody: the responder of a flow, and all in an event.
-	roles map[fact.Mention]bool
+	// Many findings may each speak of all the hosts, so they share the mentions.
+	roles map[unique.Handle[fact.Mention]]bool
 	until time.Duration
 }
 
@@ -45,10 +47,11 @@ func troubleEnd(h *check.Hit) time.Duration {
 	return c.RTU.At
 }
 
-func (c *cast) note(m fact.Mention, leads bool) {
+func (c *cast) note(mention fact.Mention, leads bool) {
 	if c.roles == nil {
-		c.roles = map[fact.Mention]bool{}
+		c.roles = map[unique.Handle[fact.Mention]]bool{}
 	}
+	m := unique.Make(mention)
 	if led, known := c.roles[m]; !known && len(c.roles) < 2*flow.MaxSubjects || known && leads && !led {
 		c.roles[m] = leads
 	}
@@ -69,9 +72,9 @@ func (e *Engine) sign(f *flow.Finding, g *group) {
 	var leading, others []fact.Mention
 	for m, leads := range all.roles {
 		if leads && named == nil {
-			leading = append(leading, m)
+			leading = append(leading, m.Value())
 		} else {
-			others = append(others, m)
+			others = append(others, m.Value())
 		}
 	}
 	who := e.subjects(slices.Concat(named, leading))
@@ -83,7 +86,8 @@ func (e *Engine) sign(f *flow.Finding, g *group) {
 	f.Key, f.Subjects, f.Until = flow.NewKey(f.Rule, traits.Words, who), distinct(slices.Concat(who, rest)), max(f.At, all.until)
 }
 
-func (e *Engine) subjects(mentions []fact.Mention) (list []flow.Subject) {
+func (e *Engine) subjects(mentions []fact.Mention) []flow.Subject {
+	list := make([]flow.Subject, 0, len(mentions))
 	for _, m := range mentions {
 		// The sender of a directed route may have no address at all.
 		if s := e.view.Subject(m); s != (flow.Subject{}) {
@@ -95,7 +99,8 @@ func (e *Engine) subjects(mentions []fact.Mention) (list []flow.Subject) {
 
 // distinct keeps the first mention of each subject, and gives it the IP address that a later one has.
 func distinct(subjects []flow.Subject) (list []flow.Subject) {
-	places := map[flow.Subject]int{}
+	places := make(map[flow.Subject]int, len(subjects))
+	list = slices.Grow(list, min(len(subjects), flow.MaxSubjects))
 	for _, s := range subjects {
 		identity := flow.Subject{GUID: s.GUID, LID: s.LID, Route: s.Route}
 		if identity == (flow.Subject{}) {

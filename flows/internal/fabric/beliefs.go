@@ -15,8 +15,8 @@ const beliefBlock = 4
 
 type expectations struct {
 	// beliefs is whom each sender last took a LID for, and pathsGiven when the SA told it of a port's new LID.
-	beliefs    store.Slab[[beliefBlock]belief]
-	believers  store.Index
+	beliefs    store.Slab[beliefs]
+	believers  store.Finder
 	pathsGiven map[beliefKey]pcaps.Mark
 	reuses     burst
 	// forgot is when the beliefs last reached their limit.
@@ -28,11 +28,22 @@ type beliefKey struct {
 	lid    decode.LID
 }
 
+// beliefs is those of one sender about one block.
+type beliefs struct {
+	key   store.Key
+	about [beliefBlock]belief
+}
+
 type belief struct {
 	owner *port
 	// since is when the sender first dealt with that owner, and last when it last did.
 	since pcaps.Mark
 	last  pcaps.FrameNumber
+}
+
+func (e *expectations) init() {
+	e.pathsGiven = map[beliefKey]pcaps.Mark{}
+	e.believers.Has = func(ref store.Ref, key store.Key) bool { return e.beliefs.At(ref).key == key }
 }
 
 func isReply(p *fact.Packet) bool {
@@ -96,13 +107,15 @@ func (s *Subnet) belief(of beliefKey, at pcaps.Mark) *belief {
 	ref := s.believers.Get(key)
 	if ref == 0 {
 		if s.beliefs.Len() >= beliefLimit.Size {
-			s.beliefs, s.believers, s.forgot = store.Slab[[beliefBlock]belief]{}, store.Index{}, at
+			s.beliefs, s.believers, s.forgot = store.Slab[beliefs]{}, store.Finder{Has: s.believers.Has}, at
 			clear(s.pathsGiven)
 		}
-		ref, _ = s.beliefs.New()
+		var block *beliefs
+		ref, block = s.beliefs.New()
+		block.key = key
 		s.believers.Put(key, ref)
 	}
-	b := &s.beliefs.At(ref)[of.lid%beliefBlock]
+	b := &s.beliefs.At(ref).about[of.lid%beliefBlock]
 	// To have forgotten is a loss only for a LID that has changed hands.
 	if entry := s.lid(of.lid); b.owner == nil && s.forgot.Seen() && (entry.left != nil || entry.rival != nil) {
 		s.out.Shed(beliefLimit, s.forgot)
@@ -120,6 +133,9 @@ func (b *belief) set(owner *port, at pcaps.Mark) {
 // told notes that the SA gave a requester a port's present LID.
 func (s *Subnet) told(a *Answer, p *port, lid decode.LID, at pcaps.Mark) {
 	requester := s.Party(a.Requester.Host) // this very record may have named it
+	if requester.Port == &p.Port && len(p.History) < 2 && s.lid(lid).left == nil && s.lid(lid).rival == nil {
+		return // its own LID, which is in each path that it asks for, and was never another's
+	}
 	key := beliefKey{requester.Identity(), lid}
 	// At an ordinary host, the answer to a question about the LID may be the first sign of its new owner.
 	b := s.belief(key, at)

@@ -131,7 +131,13 @@ func (s *Subnet) takePathRecord(a *Answer, r *decode.PathRecord, at pcaps.Mark) 
 	take := func(gid decode.GID, lid decode.LID) {
 		if gid.GUID() == 0 || !lid.IsUnicast() {
 			s.reject("PathRecord", at, "pairs GID %v with LID %#x", gid, uint16(lid))
-		} else if p := s.port(gid.GUID(), at); p != nil {
+			return
+		}
+		p := s.knownAt(lid, gid.GUID())
+		if p == nil {
+			p = s.port(gid.GUID(), at)
+		}
+		if p != nil {
 			s.takeRecord(a, p, evidence{Binding: flow.Binding{Mark: at, LID: lid, Source: flow.FromSA}})
 		}
 	}
@@ -140,7 +146,7 @@ func (s *Subnet) takePathRecord(a *Answer, r *decode.PathRecord, at pcaps.Mark) 
 		s.prefix = r.SGID.Prefix()
 	}
 	// A host asks the SA from its first LID.
-	if p := s.ports[r.SGID.GUID()]; own && (p == nil || p.Type != decode.NodeSwitch && (p.LID == 0 || p.LID == r.SLID)) {
+	if p := s.knownAt(r.SLID, r.SGID.GUID()); own && (p == nil || p.Type != decode.NodeSwitch && (p.LID == 0 || p.LID == r.SLID)) {
 		s.lmc.startsAt(r.SLID)
 	}
 	// In a path between two subnets one LID is a router's.

@@ -122,7 +122,7 @@ func New(table *hosts.Table, timers *clock.Timers, out *fact.Outbox, names map[d
 		hosts: table, out: out, timers: timers, names: names, ports: map[decode.GUID]*port{}, lids: store.NewTable[lidEntry](1 << 16),
 		lmc: hostLMC{stated: -1, bound: maxLMC},
 	}
-	s.pathsGiven = map[beliefKey]pcaps.Mark{}
+	s.expectations.init()
 	s.trapsAlone, s.linksByLID = map[decode.LID]*fact.LinkChange{}, map[lidSocket]lidSocket{}
 	s.routedSets, s.claimants = map[decode.LID]routedSet{}, map[netip.Addr]claimant{}
 	s.clashes = clock.NewLane(timers, settling, s.settle)
@@ -143,6 +143,14 @@ func (s *Subnet) port(guid decode.GUID, at pcaps.Mark) *port {
 		s.ports[guid] = p
 	}
 	return p
+}
+
+// knownAt returns the port with a GUID, or nil. It is quick if that port has the LID.
+func (s *Subnet) knownAt(lid decode.LID, guid decode.GUID) *port {
+	if p := s.lid(lid).holder; p != nil && p.GUID == guid {
+		return p
+	}
+	return s.ports[guid]
 }
 
 // public returns the part of a port that facts refer to.

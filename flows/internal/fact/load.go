@@ -35,7 +35,11 @@ type Histogram [128]uint32
 
 // Add counts one time.
 func (h *Histogram) Add(d time.Duration) {
-	h[min(len(h)-1, int(4*math.Log2(float64(max(1, d.Microseconds())))))]++
+	// The bits of a number's fourth power count its quarter octaves.
+	square := float64(max(1, d.Microseconds()))
+	square *= square
+	_, bits := math.Frexp(square * square)
+	h[min(len(h), bits)-1]++
 }
 
 // Percentile returns the time that this percentage of all lies below, to within a tenth.

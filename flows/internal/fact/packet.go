@@ -48,6 +48,12 @@ func (r *Reading) Read(f *pcaps.Frame) {
 // OnFabric reports whether the packet is of the InfiniBand subnet that is modelled: the first.
 func (r *Reading) OnFabric() bool { return r.Transport == decode.InfiniBand && r.Origin.Subnet == 0 }
 
+// Segmented reports whether a MAD of a class with an RMPP header has its Active flag. Most have not, which spares decoding it.
+func (r *Reading) Segmented() bool {
+	const flags = decode.MADHeaderLen + 2
+	return len(r.Payload) > flags && r.Payload[flags]&1 != 0
+}
+
 // Packet is a frame on its way through the trackers.
 type Packet struct {
 	*Reading

@@ -10,9 +10,8 @@ import (
 type Refusals struct {
 	// Before is the last REP before them, and Back the first after.
 	Before, First, Last, Back pcaps.Mark
-	// Tries counts the refusals of each requester, and Most is the highest of those counts.
-	Tries map[Dial]int
-	Most  int
+	// Most is the most that one requester has drawn.
+	Most int
 }
 
 // EarlyClose is a server's closing the first of a client's connections, in a row of them to one service.

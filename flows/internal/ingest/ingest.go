@@ -95,7 +95,7 @@ func (w *Stage) Examine(p *fact.Packet) Verdict {
 	if isMAD && p.Cut {
 		w.countCut(p)
 	}
-	if isMAD && p.MAD.Class == decode.ClassSA {
+	if isMAD && p.MAD.Class == decode.ClassSA && p.Segmented() {
 		w.tables.mark(p)
 	}
 	p.Original = w.seen.Original(p)

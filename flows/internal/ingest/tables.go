@@ -17,12 +17,12 @@ type tableKey struct {
 	tid      decode.TID
 }
 
-// mark takes every MAD of the SA class.
+// mark takes every segment of the SA class.
 func (t tableStarts) mark(p *fact.Packet) {
 	const most = 1 << 14
 	var h decode.RMPP
 	_ = h.DecodeFromBytes(p.MAD.LayerPayload(), gopacket.NilDecodeFeedback) // a MAD cut there has no records
-	if !h.Active || h.Type != decode.RMPPData || h.First && h.Last {
+	if h.Type != decode.RMPPData || h.First && h.Last {
 		return
 	}
 	key := tableKey{p.Src.Host, p.Dst.Host, p.MAD.TID}

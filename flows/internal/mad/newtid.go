@@ -24,8 +24,8 @@ func question(p *fact.Packet) store.Key {
 }
 
 // followEarlierTry takes a new request to the SA. If an equal one is unanswered, this one takes its wait over.
-func (t *Tracker) followEarlierTry(e *exchange, question store.Key, p *fact.Packet) {
-	ref := t.unanswered.Put(question, t.lookUp(e.key))
+func (t *Tracker) followEarlierTry(e *exchange, q *query, p *fact.Packet) {
+	ref := t.unanswered.Put(q.question, q.exchange)
 	// Where the capture is known to lack the SA's answers, equal requests may just be a poll.
 	if ref == 0 || p.Cut || t.hosts.At(p.Dst.Host).Unseen {
 		return

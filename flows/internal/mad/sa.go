@@ -24,6 +24,7 @@ const (
 // agent is the SA, or the subnet manager, at one address.
 type agent struct {
 	fact.SAHistory
+	key hosts.ID
 	// served is its latest real answer, and waiting the first request since then.
 	served, waiting pcaps.Mark
 	// slept and woke bound its latest spell of a second or more with no answer.
@@ -90,11 +91,15 @@ func (t *Tracker) SAWasOut(from, to pcaps.Mark) bool {
 // agentAt returns nil past the limit.
 func (t *Tracker) agentAt(p fact.Party) *agent {
 	key := agentKey(p)
+	if t.recent != nil && t.recent.key == key {
+		return t.recent
+	}
 	a := t.agents[key]
 	if a == nil && len(t.agents) < maxSAs {
-		a = new(agent)
+		a = &agent{key: key}
 		t.agents[key] = a
 	}
+	t.recent = a
 	return a
 }
 

@@ -38,6 +38,7 @@ type Tracker struct {
 	load      loads
 	groups    map[decode.GID]*decode.MCMemberRecord
 	agents    map[hosts.ID]*agent
+	recent    *agent
 	// retried holds the last two answers that each port gave only after a retry, the later first.
 	retried  map[fact.Party][2]pcaps.Mark
 	refusals map[refusalKind]bool
@@ -220,7 +221,7 @@ func (t *Tracker) answer(p *fact.Packet, segment bool) {
 			t.refused(e, p)
 		}
 		if e.query != 0 {
-			t.closeQuery(e, t.lookUp(key))
+			t.closeQuery(e)
 		}
 		if e.second != nil {
 			e.second.answered(p.At - e.first.At)
@@ -291,7 +292,7 @@ func (t *Tracker) end(ref store.Ref) {
 	}
 	t.out.Forget(e.id())
 	if e.query != 0 {
-		t.closeQuery(e, ref)
+		t.closeQuery(e)
 	}
 	t.index.remove(e.key, ref)
 	t.exchanges.Free(ref)

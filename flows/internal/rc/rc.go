@@ -48,6 +48,9 @@ type Owner struct {
 
 // Connections is the CM tracker. Each Owner is the side that was sent the packet.
 type Connections interface {
+	QP(Owner) QP
+	// InUse is given what Release needs, when the first data packet comes.
+	InUse(connection, qps store.Ref)
 	FirstData(Owner)
 	Troubled(Owner, *flow.DataTrouble, *fact.Stall)
 	// Denied is given nil once the server has accepted a later request.
@@ -94,7 +97,7 @@ func New(table *hosts.Table, timers *clock.Timers, out *fact.Outbox, maxOpen int
 		hosts: table, out: out, timers: timers, suspects: map[uint64][]store.Ref{},
 		limit: fact.Limit{Size: maxOpen, Of: "data queue pairs", Cost: "the oldest were forgotten, so their repeated requests may be missed"},
 	}
-	t.index.Has = func(ref store.Ref, key store.Key) bool { return key == t.receivers.At(ref).qp.key() }
+	t.index.Has = t.has
 	t.expiry = clock.NewLane(timers, keepIdle, func(ref store.Ref) {
 		if timers.Now()-t.receivers.At(ref).request.At < keepIdle {
 			t.expiry.Start(ref)
@@ -103,26 +106,6 @@ func New(table *hosts.Table, timers *clock.Timers, out *fact.Outbox, maxOpen int
 		}
 	})
 	return t
-}
-
-// Bind pairs the queue pairs of a connection, indexed by side. What they carried before is forgotten.
-func (t *Tracker) Bind(connection store.Ref, qps [2]QP) (refs [2]store.Ref) {
-	for side, qp := range qps {
-		var r *receiver
-		refs[side], r = t.receivers.New()
-		r.qp, r.owner = qp, Owner{connection, flow.Side(side)}
-		t.index.Put(qp.key(), refs[side])
-	}
-	t.receivers.At(refs[0]).peer, t.receivers.At(refs[1]).peer = refs[1], refs[0]
-	return refs
-}
-
-// Release forgets what Bind returned.
-func (t *Tracker) Release(refs [2]store.Ref) {
-	t.endOpening(t.receivers.At(refs[0]))
-	for _, ref := range refs {
-		t.free(ref)
-	}
 }
 
 func (t *Tracker) free(ref store.Ref) {
@@ -144,7 +127,7 @@ func (t *Tracker) timedOut(ref store.Ref) {
 
 // receiverOf returns a queue pair. One that is not known yet has no owner.
 func (t *Tracker) receiverOf(qp QP, at pcaps.Mark) store.Ref {
-	if ref := t.index.Get(qp.key()); ref != 0 {
+	if ref := t.lookUp(qp); ref != 0 {
 		return ref
 	}
 	if t.expiry.Len() >= t.limit.Size {

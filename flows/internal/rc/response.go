@@ -34,8 +34,8 @@ func (t *Tracker) response(p *fact.Packet, back *path) (to Owner) {
 	}
 	var responder store.Ref
 	if p.BTH.Opcode.IsDC() {
-		responder = t.index.Get(QP{p.Src.Host, p.BTH.DestQP, p.Dst.Host}.key())
-	} else if ref := t.index.Get(QP{Host: p.Dst.Host, QPN: p.BTH.DestQP}.key()); ref != 0 {
+		responder = t.lookUp(QP{p.Src.Host, p.BTH.DestQP, p.Dst.Host})
+	} else if ref := t.lookUp(QP{Host: p.Dst.Host, QPN: p.BTH.DestQP}); ref != 0 {
 		requester := t.receivers.At(ref)
 		to, responder = requester.owner, requester.peer
 		if requester.opening != 0 && op == decode.OpReadResponseOnly {
@@ -117,7 +117,7 @@ func (t *Tracker) suspect(p *fact.Packet, syndrome decode.Syndrome) store.Ref {
 		return 0
 	}
 	if request := t.history.nearest(p.Dst.Host, p.Src.Host, psn); request != nil {
-		if ref := t.index.Get(request.responder.key()); ref != 0 && !t.receivers.At(ref).owned() {
+		if ref := t.lookUp(request.responder); ref != 0 && !t.receivers.At(ref).owned() {
 			return ref
 		}
 	}

@@ -40,17 +40,31 @@ func (f *Finder) Put(key Key, ref Ref) (previous Ref) {
 	return previous
 }
 
-// Delete removes the key if it still maps to ref.
-func (f *Finder) Delete(key Key, ref Ref) {
+// holding returns the slot in which a key maps to ref.
+func (f *Finder) holding(key Key, ref Ref) (i uint32, ok bool) {
 	if f.count == 0 {
-		return
+		return 0, false
 	}
 	want, mask := slot{uint32(key.Hash()), uint32(ref)}, uint32(len(f.slots)-1)
 	for i := want.hash & mask; f.slots[i].entry != 0; i = (i + 1) & mask {
 		if f.slots[i] == want {
-			f.slots.vacate(i)
-			f.count--
-			return
+			return i, true
 		}
+	}
+	return 0, false
+}
+
+// Replace gives the key another ref, if it still maps to old.
+func (f *Finder) Replace(key Key, old, ref Ref) {
+	if i, ok := f.holding(key, old); ok {
+		f.slots[i].entry = uint32(ref)
+	}
+}
+
+// Delete removes the key if it still maps to ref.
+func (f *Finder) Delete(key Key, ref Ref) {
+	if i, ok := f.holding(key, ref); ok {
+		f.slots.vacate(i)
+		f.count--
 	}
 }

@@ -7,7 +7,8 @@ import "iter"
 // Ref names an item of a Slab. Zero names none.
 type Ref uint32
 
-const chunkLen = 128
+// chunkLen makes a chunk of most items whole pages, so that the allocator adds nothing to it.
+const chunkLen = 256
 
 // Slab holds items at fixed addresses and reuses the room of those that are freed.
 type Slab[T any] struct {

@@ -11,6 +11,7 @@ import (
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/flows/internal/fabric/model"
 	"github.com/madcap/madcap/flows/internal/fact"
+	"github.com/madcap/madcap/flows/internal/store"
 )
 
 type requester struct {
@@ -22,34 +23,44 @@ type requester struct {
 type Model struct {
 	bus     *model.Bus
 	byParty map[fact.Party]*requester
-	sizes   map[decode.Attribute]int
-	rmpp    decode.RMPP
-	header  decode.SA
+	// byLID spares most packets a search of byParty.
+	byLID  store.Table[*requester]
+	sizes  map[decode.Attribute]int
+	rmpp   decode.RMPP
+	header decode.SA
 }
 
 // New subscribes a model.
 func New(bus *model.Bus) *Model {
 	m := &Model{bus: bus, byParty: map[fact.Party]*requester{}, sizes: map[decode.Attribute]int{}}
+	m.byLID = store.NewTable[*requester](1 << 16)
 	bus.Subscribe(decode.ClassSA, model.Any, m.take)
 	return m
 }
 
 func (m *Model) requester(party fact.Party) *requester {
-	r := m.byParty[party.Identity()]
-	if r == nil {
-		r = &requester{party: party.Identity()}
-		m.byParty[r.party] = r
+	identity, recent := party.Identity(), m.byLID.At(uint32(party.Host.LID()))
+	if *recent != nil && (*recent).party == identity {
+		return *recent
 	}
+	r := m.byParty[identity]
+	if r == nil {
+		r = &requester{party: identity}
+		m.byParty[identity] = r
+	}
+	*recent = r
 	return r
 }
 
 func (m *Model) take(p *fact.Packet) {
 	method := p.MAD.Method
-	if method == decode.MethodReport || method == decode.MethodReportResp ||
-		m.rmpp.DecodeFromBytes(p.MAD.LayerPayload(), gopacket.NilDecodeFeedback) != nil || m.rmpp.Active && m.rmpp.Type != decode.RMPPData {
+	if method == decode.MethodReport || method == decode.MethodReportResp || len(p.Payload) < decode.RMPPPayloadOffset {
 		return
 	}
-	first := !m.rmpp.Active || m.rmpp.First
+	if p.Segmented() && (m.rmpp.DecodeFromBytes(p.MAD.LayerPayload(), gopacket.NilDecodeFeedback) != nil || m.rmpp.Type != decode.RMPPData) {
+		return
+	}
+	first := !p.Segmented() || m.rmpp.First
 	switch {
 	case method.IsResponse():
 		r := m.requester(p.Dst)
@@ -73,11 +84,11 @@ func (m *Model) size(p *fact.Packet) int {
 	switch {
 	case p.MAD.Status != 0:
 		return 0
-	case m.rmpp.Active && m.rmpp.Last:
+	case p.Segmented() && m.rmpp.Last:
 		return min(room, max(0, int(m.rmpp.LengthOrWindow)-(decode.ClassSA.DataOffset()-decode.RMPPPayloadOffset)))
-	case m.rmpp.Active:
+	case p.Segmented():
 		return room
-	case m.header.DecodeFromBytes(m.rmpp.LayerPayload(), gopacket.NilDecodeFeedback) == nil && m.header.Stride() > 0:
+	case m.header.DecodeFromBytes(p.Payload[decode.RMPPPayloadOffset:], gopacket.NilDecodeFeedback) == nil && m.header.Stride() > 0:
 		return min(room, m.header.Stride())
 	}
 	size, known := m.sizes[p.MAD.Attribute]
