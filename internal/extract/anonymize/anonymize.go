@@ -23,13 +23,18 @@ type Anonymizer struct {
 	requests  map[decode.CommID]ulp.Request
 	openings  map[flow.ID]*opening
 	contents  contents
+	// extendedErrors holds the agents that have said that they fill the end of PortCountersExtended.
+	extendedErrors map[decode.LID]bool
 	// original is the frame in hand, and spare is reused for its copies.
 	original, spare decode.Packet
 }
 
 // New returns an Anonymizer that takes its stand-ins from a table, and adds to it.
 func New(table *Table) *Anonymizer {
-	return &Anonymizer{table: table, pieces: pieces{}, requests: map[decode.CommID]ulp.Request{}, openings: map[flow.ID]*opening{}, contents: contents{}}
+	return &Anonymizer{
+		table: table, pieces: pieces{}, requests: map[decode.CommID]ulp.Request{}, openings: map[flow.ID]*opening{}, contents: contents{},
+		extendedErrors: map[decode.LID]bool{},
+	}
 }
 
 // Survey learns what Copy needs to know of later frames.

@@ -393,3 +393,22 @@ func FuzzCopy(f *testing.F) {
 		}
 	})
 }
+
+func TestCountersThatMeanNothingAreZeroed(t *testing.T) {
+	const left, counted = secretGUID, 7
+	s := scenario.New()
+	reader, plain, able := s.Port(1, 0x11), s.Port(2, 0x21), s.Port(3, 0x31)
+	read := func(agent *scenario.Host, errors uint64) {
+		reader.Ask(agent, decode.ClassPerf, decode.MethodGet, decode.AttrPortCountersExtended, &decode.PortCountersExtended{PortSelect: 1, XmitData: left}).
+			Do(&decode.PortCountersExtended{PortSelect: 1, QP1Dropped: errors})
+	}
+	reader.Ask(able, decode.ClassPerf, decode.MethodGet, decode.AttrClassPortInfo).Do(&decode.ClassPortInfo{CapabilityMask2: decode.Perf2ExtendedErrors})
+	read(plain, left)
+	read(able, counted)
+	safe, _ := copies(t, s.Frames)
+	checkNothingLeft(t, "counters", safe)
+	layer, _ := decode.AttributeOf(packet(&safe[len(safe)-1]).Payload)
+	if got := layer.(*decode.PortCountersExtended); got.QP1Dropped != counted || got.PortSelect != 1 {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -20,6 +20,7 @@ func (f *frame) mad(out []byte) {
 		f.unsafe = true
 		return
 	}
+	f.noteAbilities()
 	safe, records := f.detached(f.step), 0
 	decode.Rewrite(safe, func(s decode.Span) {
 		if s.Layer == p.MAD.Attribute.LayerType(p.MAD.Class) {
@@ -68,16 +69,6 @@ func (f *frame) span(s decode.Span) {
 	case s.Type.Kind() > reflect.Uint64: // neither a flag nor a number
 		clear(s.Bytes)
 	}
-}
-
-// isUnused reports a field that means nothing in this MAD, and so may hold whatever was in the sender's memory.
-func (f *frame) isUnused(s decode.Span) bool {
-	const rmppFlagsAt, rmppActive = 26, 1
-	m := &f.original.MAD
-	if s.Layer == decode.LayerTypeRMPP {
-		return s.Size > 1 && f.original.Payload[rmppFlagsAt]&rmppActive == 0
-	}
-	return m.Class.IsSMP() && m.Method == decode.MethodGet && m.Attribute != decode.AttrSMInfo && s.Layer == m.Attribute.LayerType(m.Class)
 }
 
 // replacer returns what gives a field its stand-in, or nil if it is no identifier.
