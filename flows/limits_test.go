@@ -1,6 +1,7 @@
 package flows_test
 
 import (
+	"math"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -103,9 +104,14 @@ func TestMemoryStaysFlat(t *testing.T) {
 		round := 0
 		step := func(int) { story(s, a, b, round); s.Wait(100 * time.Millisecond); round++ }
 		s.play(rounds, step)
-		before := heapInUse()
-		s.play(rounds, step)
-		if grown := heapInUse() - before; grown > rounds*16 {
+		// A map whose keys come and go may double once more, but only a leak grows in each try.
+		grown := math.MaxInt
+		for try := 0; try < 3 && grown > rounds*16; try++ {
+			before := heapInUse()
+			s.play(rounds, step)
+			grown = int(heapInUse() - before)
+		}
+		if grown > rounds*16 {
 			t.Errorf("%s: the heap grew by %d bytes a round", name, grown/rounds)
 		}
 		s.Close()

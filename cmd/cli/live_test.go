@@ -118,11 +118,13 @@ func TestLiveEndsCleanlyOnSignals(t *testing.T) {
 	waiting.end(t, syscall.SIGTERM, exitRan)
 	waiting.stdout.await(t, "The capture holds no frames")
 
-	if !signal.Ignored(syscall.SIGHUP) {
-		hungUp, _, _ := followPipe(t)
-		hungUp.end(t, syscall.SIGHUP, exitRan)
-		hungUp.stdout.await(t, "0 errors")
-	}
+	// Under nohup the child would ignore SIGHUP too, unless it is handled here.
+	handled := make(chan os.Signal, 1)
+	signal.Notify(handled, syscall.SIGHUP)
+	defer signal.Stop(handled)
+	hungUp, _, _ := followPipe(t)
+	hungUp.end(t, syscall.SIGHUP, exitRan)
+	hungUp.stdout.await(t, "0 errors")
 
 	p, pipe, _ := followPipe(t, "--format=ndjson", "--fail-on=error")
 	pipeSample(t, pipe, "cm-no-listener.pcap")

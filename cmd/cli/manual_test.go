@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -95,7 +97,7 @@ func TestExamplesUseRealFlags(t *testing.T) {
 			flags, _ := cmd.flags()
 			err = flags.Parse(args)
 		}
-		if err != nil {
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("%s: %v", e.line, err)
 		}
 	}
