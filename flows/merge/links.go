@@ -20,6 +20,8 @@ type link struct {
 	pairs []align.Pair
 	// samePSN counts the pairs that agree in their PSN too, which a retry would not.
 	samePSN int
+	// views counts the packets by the subnets that show them. It leaves out directed routes, which are alike in twin subnets.
+	views map[[2]view]int
 }
 
 type links map[[2]int]*link
@@ -38,13 +40,13 @@ func findLinks(surveys []*survey) links {
 		if a.key != b.key {
 			return cmp.Compare(a.key, b.key)
 		}
-		return cmp.Or(cmp.Compare(a.capture, b.capture), cmp.Compare(a.at, b.at))
+		return cmp.Or(a.view.compare(b.view), cmp.Compare(a.at, b.at))
 	})
 	found := links{}
 	var earlier [][]sample
 	for alike := range runs(all, func(s sample) uint64 { return s.key }) {
 		earlier = earlier[:0]
-		for sends := range runs(alike, func(s sample) uint16 { return s.capture }) {
+		for sends := range runs(alike, func(s sample) view { return s.view }) {
 			for _, others := range earlier[max(0, len(earlier)-mostPartners):] {
 				found.pair(others, sends)
 			}
@@ -72,6 +74,9 @@ func runs[K comparable](samples []sample, key func(sample) K) iter.Seq[[]sample]
 // them all, and otherwise their PSNs may.
 func (l links) pair(a, b []sample) {
 	const mostSends = 32
+	if a[0].capture == b[0].capture {
+		return // from one port of a host to another
+	}
 	if len(a) == len(b) && slices.EqualFunc(a, b, func(x, y sample) bool { return x.psn == y.psn }) {
 		l.addInOrder(a, b)
 		return
@@ -109,7 +114,10 @@ func (l links) addInOrder(a, b []sample) {
 func (l links) add(a, b sample) {
 	key := [2]int{int(a.capture), int(b.capture)}
 	if l[key] == nil {
-		l[key] = new(link)
+		l[key] = &link{views: map[[2]view]int{}}
+	}
+	if !a.directed {
+		l[key].views[[2]view{a.view, b.view}]++
 	}
 	if to := l[key]; len(to.pairs) < mostPairs {
 		to.pairs = append(to.pairs, align.Pair{At: a.at, Skew: b.at - a.at, Conversation: a.conversation, Back: a.back})

@@ -39,6 +39,7 @@ type Plan struct {
 	Reference int
 
 	captures []Capture
+	subnets  map[view]uint8
 }
 
 // Clock is what is known of one capture's clock.

@@ -295,3 +295,33 @@ func TestSharingTellsAnotherPlaceFromTheNextPiece(t *testing.T) {
 		}
 	}
 }
+
+// Each host has a port on two rails that use the same LIDs, and its tap numbers them in its own order.
+func TestThePortsOfSeveralHostsFindTheirSubnets(t *testing.T) {
+	s := scenario.New()
+	hosts := [2]*scenario.Capture{new(scenario.Capture), new(scenario.Capture)}
+	const rounds = 5
+	for range rounds {
+		for rail := range 2 {
+			a, b := s.Port(1, decode.GUID(0x100*rail+0x11)), s.Port(2, decode.GUID(0x100*rail+0x21))
+			s.Frames = nil
+			a.Dial(b, 7471).Establish()
+			for host, subnet := range []int{rail, 2 - rail} {
+				for _, f := range s.Frames {
+					f.Time = f.Time.Add(time.Duration(host) * time.Hour)
+					f.Origin = pcaps.Origin{Subnet: uint8(subnet), Synthetic: true, Details: &pcaps.Details{Interface: fmt.Sprintf("mlx5_%d:1", subnet)}}
+					hosts[host].Frames = append(hosts[host].Frames, f)
+				}
+			}
+		}
+	}
+	var captures []merge.Capture
+	for _, own := range hosts {
+		captures = append(captures, merge.Capture{Open: func() (merge.Reading, error) { return own.Reader(), nil }})
+	}
+	plan, a := analyze(t, captures)
+	want := []flow.OutcomeCount{{Kind: flow.CM, Outcome: flow.Established, Flows: 2 * rounds}}
+	if got := a.Summary().Flows; !plan.Aligned(1) || !slices.Equal(got, want) || findings(a, flow.Note) != "" {
+		t.Errorf("flows %v, findings %s", got, findings(a, flow.Note))
+	}
+}

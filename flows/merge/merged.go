@@ -22,7 +22,7 @@ func (p *Plan) Open() Reading {
 	// The head start of a directed-route SMP covers the error of two clocks.
 	const rounding, longestHeadStart = 2 * time.Microsecond, time.Millisecond
 	worst := slices.MaxFunc(p.Clocks, func(a, b Clock) int { return cmp.Compare(a.Uncertainty, b.Uncertainty) })
-	m := &merged{headStart: min(rounding+2*worst.Uncertainty, longestHeadStart)}
+	m := &merged{subnets: p.subnets, headStart: min(rounding+2*worst.Uncertainty, longestHeadStart)}
 	for i, capture := range p.captures {
 		next := &input{Capture: capture, number: i, clock: &p.Clocks[i], places: map[ownPlace]*place{}}
 		next.turn = next.clock.start.Add(-m.headStart).UnixNano()
@@ -34,6 +34,7 @@ func (p *Plan) Open() Reading {
 
 type merged struct {
 	queue     queue
+	subnets   map[view]uint8
 	headStart time.Duration
 	latest    time.Time
 	packet    decode.Packet
@@ -145,7 +146,7 @@ func (m *merged) place(in *input, o *pcaps.Origin) error {
 		}
 		in.places[from] = at
 	}
-	o.Point = at.point
+	o.Point, o.Subnet = at.point, m.subnets[view{uint16(in.number), o.Subnet}]
 	if o.Details == nil {
 		o.Details = &at.details
 		return nil

@@ -31,15 +31,18 @@ type sample struct {
 	// conversation numbers its two hosts. Within that, the lowest ranks are kept. Neither depends on
 	// the capture, so two captures keep the same packets.
 	conversation, rank uint32
-	psn                decode.PSN
-	capture            uint16
-	back               bool
+	// psn has its low bits, which keeps a sample at 32 bytes.
+	psn uint16
+	view
+	back, directed bool
 }
 
 // survey is what one reading of a capture leaves.
 type survey struct {
-	start   time.Time
-	frames  uint64
+	start  time.Time
+	frames uint64
+	// subnets counts the RDMA packets of each.
+	subnets map[uint8]uint64
 	samples []sample
 	budget  int
 	// narrowed says that whole conversations were left out, to stay within the budget.
@@ -53,17 +56,19 @@ func takeSurvey(capture Capture, number, of int, only map[uint32]bool) (*survey,
 		return nil, err
 	}
 	defer source.Close()
-	s := &survey{budget: min(samplesPerCapture, samplesInAll/of)}
+	s := &survey{subnets: map[uint8]uint64{}, budget: min(samplesPerCapture, samplesInAll/of)}
 	_, err = ingest.Scan(source, func(p *fact.Packet) bool {
 		if s.frames == 0 {
 			s.start = p.Time
 		}
 		s.frames++
 		if p.Content < decode.ContentData || p.Original != 0 {
+			s.subnets[p.Origin.Subnet] += 0 // an idle port has events
 			return true
 		}
+		s.subnets[p.Origin.Subnet]++
 		next := newSample(p)
-		next.capture = uint16(number)
+		next.view = view{uint16(number), p.Origin.Subnet}
 		if only == nil || only[next.conversation] {
 			s.samples = append(s.samples, next)
 		}
@@ -79,7 +84,7 @@ func takeSurvey(capture Capture, number, of int, only map[uint32]bool) (*survey,
 
 func newSample(p *fact.Packet) sample {
 	id := align.Identify(&p.Packet)
-	s := sample{at: p.At, psn: p.BTH.PSN, rank: uint32(align.Mix(uint64(p.BTH.PSN), 0))}
+	s := sample{at: p.At, psn: uint16(p.BTH.PSN), rank: uint32(align.Mix(uint64(p.BTH.PSN), 0))}
 	if p.Content == decode.ContentMAD {
 		s.rank = uint32(align.Mix(uint64(p.MAD.TID), 0))
 	}
@@ -91,7 +96,7 @@ func newSample(p *fact.Packet) sample {
 		for _, port := range smp.Route(p.MAD.HopCount()) {
 			to = align.Mix(to, uint64(port))
 		}
-		s.key, s.back = id.Key(), p.MAD.Returning
+		s.key, s.back, s.directed = id.Key(), p.MAD.Returning, true
 		s.conversation = uint32(to)
 		return s
 	case p.Transport == decode.InfiniBand:

@@ -40,7 +40,7 @@ func (l links) steps(captures int) [][]step {
 // newPlan ties each capture to the first of its group, by the way that is least in doubt.
 func newPlan(captures []Capture, surveys []*survey, found links) *Plan {
 	const unreached = time.Duration(math.MaxInt64)
-	p := &Plan{captures: captures, Clocks: make([]Clock, len(captures))}
+	p := &Plan{captures: captures, Clocks: make([]Clock, len(captures)), subnets: numberSubnets(surveys, found)}
 	steps := found.steps(len(captures))
 	costs := slices.Repeat([]time.Duration{unreached}, len(captures))
 	largest := 0
