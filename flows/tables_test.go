@@ -41,14 +41,14 @@ func fullTables(switches int, a *flows.Analyzer) {
 		if i > 0 {
 			routes[i] = append(append(decode.Route{}, routes[(i-1)/fanOut]...), uint8(firstDown+(i-1)%fanOut))
 		}
-		nodes[i] = s.Switch(decode.LID(top-1-i), decode.GUID(1<<32+i))
+		nodes[i] = s.Switch(decode.LID(top-1-i), 1<<32+decode.GUID(i))
 		owner[nodes[i].LID], exit[nodes[i].LID] = i, 0
 		sm.Discover(nodes[i], routes[i])
 	}
 	for _, lmc := range []uint8{4, 1, 0} {
 		for i := range switches {
 			port := map[uint8]uint8{4: hostPort, 1: hostPort + 1, 0: firstDown + fanOut}[lmc]
-			host := s.Port(decode.LID(next), decode.GUID(2<<32+2*next))
+			host := s.Port(decode.LID(next), 2<<32+decode.GUID(2*next))
 			host.LMC = lmc
 			route := append(append(decode.Route{}, routes[i]...), port)
 			sm.Discover(host, route)
