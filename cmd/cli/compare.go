@@ -2,11 +2,15 @@ package cli
 
 import (
 	"errors"
+	"iter"
 	"slices"
+	"sync"
 
 	"github.com/spf13/pflag"
 
 	"github.com/madcap/madcap/flows/compare"
+	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/internal/report"
 	"github.com/madcap/madcap/internal/report/record"
 	"github.com/madcap/madcap/pcaps"
 )
@@ -26,47 +30,69 @@ var compareCommand = &command{
 		format := formatFlag(flags, formatJSON, formatNDJSON, formatCSV)
 		failOn, all := failOnFlag(flags), allFlag(flags)
 		return func(c *console, files []string) error {
-			result, err := compareFiles(c, files)
-			if err != nil {
-				return err
-			}
-			findings, hidden := failOn.Sift(result.Findings, nil)
-			result.Findings = findings
-			if *format == formatTable {
-				c.screen.All, c.screen.Files = *all, nil
-				c.screen.Comparison([2]string(files), result)
-			} else {
-				comparison := record.NewComparison(result)
-				comparison.Hidden = record.NewHidden(hidden)
-				err = writeResult(c, *format, comparison)
-			}
-			c.sayHidden(*format, hidden)
-			return failOn.check(result.Findings, err)
+			return compareFiles(c, files, func(result *compare.Comparison) (err error) {
+				shown, failing, hidden := siftEach(failOn, result.Findings())
+				records := record.Comparison{Of: result, Findings: shown, Hidden: record.NewHidden(hidden)}
+				switch *format {
+				case formatTable:
+					c.screen.All, c.screen.Files = *all, nil
+					c.screen.Comparison([2]string(files), result, shown)
+				case formatJSON:
+					err = records.WriteJSON(c.out)
+				default:
+					err = writeResult(c, *format, records)
+				}
+				c.sayHidden(*format, hidden)
+				return failOn.check(failing, err)
+			})
 		}
 	},
 }
 
-func compareFiles(c *console, files []string) (result *compare.Result, err error) {
+// siftEach is Sift for findings that are too many to hold. failing has one that meets the threshold, if any does.
+func siftEach(t *threshold, findings iter.Seq[flow.Finding]) (shown iter.Seq[flow.Finding], failing []flow.Finding, hidden report.Hidden) {
+	for f := range findings {
+		kept, left := t.Sift([]flow.Finding{f}, nil)
+		hidden.Ignored += left.Ignored
+		hidden.Known = append(hidden.Known, left.Known...)
+		if t.check(kept, nil) != nil {
+			failing = kept
+		}
+	}
+	return func(yield func(flow.Finding) bool) {
+		for f := range findings {
+			if !t.Hides(&f) && !yield(f) {
+				return
+			}
+		}
+	}, failing, hidden
+}
+
+func compareFiles(c *console, files []string, use func(*compare.Comparison) error) (err error) {
 	if len(files) != 2 {
-		return nil, usage("compare", "two capture files")
+		return usage("compare", "two capture files")
 	}
 	if files[0] == files[1] {
-		return nil, errors.New("the same file is named twice: give two captures of one run, taken in two places")
+		return errors.New("the same file is named twice: give two captures of one run, taken in two places")
 	}
 	if _, err := c.input("compare", files, nil); err != nil {
-		return nil, err
+		return err
 	}
 	var readers [2]*pcaps.Reader
 	for i, file := range files {
 		if readers[i], err = pcaps.Open(file); err != nil {
-			return nil, err
+			return err
 		}
 		defer readers[i].Close()
 	}
-	err = c.withProgress(false, func() (err error) {
-		result, err = compare.Captures(readers[0], readers[1])
-		return err
-	}, readers[:]...)
-	c.warnOfDamage(slices.Concat(readers[0].Damage(), readers[1].Damage()))
-	return result, err
+	stopProgress := c.startProgress(false, readers[:]...)
+	endReading := sync.OnceFunc(func() {
+		stopProgress()
+		c.warnOfDamage(slices.Concat(readers[0].Damage(), readers[1].Damage()))
+	})
+	defer endReading()
+	return compare.Stream(readers[0], readers[1], func(result *compare.Comparison) error {
+		endReading()
+		return use(result)
+	})
 }

@@ -18,19 +18,24 @@ const (
 
 // withProgress runs read, under a progress bar if someone would see it.
 func (c *console) withProgress(streaming bool, read func() error, readers ...*pcaps.Reader) error {
-	if isTerminal(c.stderr) && (!streaming || !c.watched) {
-		defer showProgress(c.stderr, func() (done, total int64) {
-			for _, r := range readers {
-				part, size := r.Progress()
-				if size == 0 {
-					return 0, 0
-				}
-				done, total = done+part, total+size
-			}
-			return done, total
-		})()
-	}
+	defer c.startProgress(streaming, readers...)()
 	return read()
+}
+
+func (c *console) startProgress(streaming bool, readers ...*pcaps.Reader) (stop func()) {
+	if !isTerminal(c.stderr) || streaming && c.watched {
+		return func() {}
+	}
+	return showProgress(c.stderr, func() (done, total int64) {
+		for _, r := range readers {
+			part, size := r.Progress()
+			if size == 0 {
+				return 0, 0
+			}
+			done, total = done+part, total+size
+		}
+		return done, total
+	})
 }
 
 // showProgress draws a bar until stop is called, which erases it. Input of unknown size gets none.

@@ -8,14 +8,14 @@ import (
 	"github.com/madcap/madcap/flows/internal/align"
 )
 
-// skews yields packets that both captures hold, in A's order. A packet's skew is its time in B less
-// its time in A, each counted from that capture's first frame.
-type skews = iter.Seq2[*path, time.Duration]
+// skews yields the paths of packets that both captures hold, in A's order. A packet's skew is its time
+// in B less its time in A, each counted from that capture's first frame.
+type skews = iter.Seq2[int, time.Duration]
 
-func dataSkews(recordings [2]*recording) skews {
-	return func(yield func(*path, time.Duration) bool) {
-		for i := range recordings[A].data {
-			if a := &recordings[A].data[i]; a.twin != unmatched && !yield(a.path, recordings[B].data[a.twin].at-a.at) {
+func (c *Comparison) dataSkews() skews {
+	return func(yield func(int, time.Duration) bool) {
+		for _, a := range c.recordings[A].data.All() {
+			if a.twin != unmatched && !yield(int(a.path), c.recordings[B].data.Get(int(a.twin)).at-a.at) {
 				return
 			}
 		}
@@ -23,65 +23,43 @@ func dataSkews(recordings [2]*recording) skews {
 }
 
 // shared yields the MADs or, if none is shared, the data packets.
-func (c *comparison) shared() skews {
+func (c *Comparison) shared() skews {
 	if c.Shared == 0 {
-		return dataSkews(c.recordings)
+		return c.dataSkews()
 	}
-	return func(yield func(*path, time.Duration) bool) {
-		for i := range c.recordings[A].sightings {
-			a := &c.recordings[A].sightings[i]
-			if a.twin == unmatched {
-				continue
-			}
-			b := &c.recordings[B].sightings[a.twin]
-			if !yield(fuller(a, b).path, b.At-a.At) {
-				return
-			}
-		}
-	}
-}
-
-// fuller returns the sighting that the snap length cut less.
-func fuller(a, b *sighting) *sighting {
-	if b.depth > a.depth {
-		return b
-	}
-	return a
+	return align.Twins(c.recordings[A].identities, c.recordings[B].identities)
 }
 
 // placeByTiming finds which capture is nearer to which host. Transit adds to the skew of a packet
 // that passes A first, and takes from that of one that passes B first. Only neighbours in time are
 // compared, so clocks that drift apart do no harm.
-func (c *comparison) placeByTiming(shared skews) {
+func (c *Comparison) placeByTiming(shared skews) {
 	const resolution = 2 * time.Microsecond
-	latest := map[*path]time.Duration{}
-	for p, skew := range shared {
-		if opposite, turned := latest[p.reverse]; turned {
-			if skew > opposite-resolution {
-				p.vote(A)
-			}
-			if skew < opposite+resolution {
-				p.vote(B)
-			}
-			delete(latest, p.reverse)
+	for number, skew := range shared {
+		p := path(number)
+		there, back := c.way(p), c.way(p.reverse())
+		if back.hasSkew && skew > back.skew-resolution {
+			c.vote(p, A)
 		}
-		latest[p] = skew
+		if back.hasSkew && skew < back.skew+resolution {
+			c.vote(p, B)
+		}
+		there.skew, there.hasSkew, back.hasSkew = skew, true, false
 	}
-	for _, p := range c.paths.all {
-		p.elect()
-		p.timed = p.Placed
+	c.elect()
+	for p := range c.allPaths() {
+		w := c.way(p)
+		w.timed, w.hasSkew = w.placed, false
 	}
 }
 
 // estimateClock sets the Clock. It returns the skew, and whether that holds for the whole run.
-func (c *comparison) estimateClock() (skew time.Duration, steady bool) {
-	var skews []time.Duration
+func (c *Comparison) estimateClock() (skew time.Duration, steady bool) {
 	low, high := time.Duration(math.MinInt64), time.Duration(math.MaxInt64)
 	for p, skew := range c.shared() {
-		skews = append(skews, skew)
-		if p.timed && p.Sender == A {
+		if w := c.way(path(p)); w.timed && w.sender == A {
 			high = min(high, skew)
-		} else if p.timed {
+		} else if w.timed {
 			low = max(low, skew)
 		}
 	}
@@ -89,7 +67,7 @@ func (c *comparison) estimateClock() (skew time.Duration, steady bool) {
 		// Bounds that cross show drift, which is then the uncertainty.
 		skew, c.Clock.Uncertainty = low+(high-low)/2, (high-low).Abs()/2
 	} else {
-		skew = align.Median(skews)
+		skew, _ = align.MedianSkew(c.store, c.shared())
 	}
 	c.Clock.Offset = c.recordings[B].start.Sub(c.recordings[A].start) + skew
 	return skew, c.Clock.Bounded && low <= high

@@ -6,79 +6,101 @@ import (
 	"github.com/madcap/madcap/decode"
 )
 
-// replacements returns, for each packet, the next send of its message that arrived.
-func (c *comparison) replacements() []int {
-	replacement := make([]int, len(c.Packets))
-	for i := len(replacement) - 1; i >= 0; i-- {
-		next := c.evidence[i].next
-		if next != none && !c.arrived(next) && !c.evidence[next].answered {
-			next = replacement[next]
-		}
-		replacement[i] = next
+// replacementOf returns the next send of a message that arrived. The later sends must have theirs.
+func (c *Comparison) replacementOf(m *mad) int {
+	if m.next == none {
+		return none
 	}
-	return replacement
+	next := c.mads.Get(m.next)
+	if c.arrived(&next) || next.answered {
+		return m.next
+	}
+	return next.replacement
 }
 
-// cost is what some losses came to.
-type cost struct {
+func (c *Comparison) markUndelivered() {
+	for m := range c.unshared() {
+		if m.fate == Lost && m.replacement == none && !c.everArrived(m) {
+			h := c.histories.Edit(m.first)
+			m.undelivered, h.counted = !h.counted, true
+		}
+	}
+}
+
+// losses is what the lost MADs between two hosts came to.
+type losses struct {
+	sample
 	// stall is how long at least one lost message was waiting to be sent again.
 	stall time.Duration
-	// undelivered is the first send of each message that is not known to have arrived at all.
-	undelivered []int
+	// undelivered counts the messages that are not known to have arrived at all.
+	undelivered int
+	// oneMessage and oneAttempt say that all are alike in that.
+	oneMessage, oneAttempt bool
+	// examples is the first few.
+	examples []mad
 }
 
-func (c *comparison) cost(lost, replacement []int) (total cost) {
+// lossesFrom sums up the losses of a pair of hosts, from its first.
+func (c *Comparison) lossesFrom(first int) *losses {
+	const mostExamples = 10
+	l := &losses{oneMessage: true, oneAttempt: true}
 	var until time.Duration
-	counted := map[*history]bool{}
-	for _, i := range lost {
-		if r := replacement[i]; r != none && c.Packets[r].At > until {
-			total.stall += c.Packets[r].At - max(until, c.Packets[i].At)
-			until = c.Packets[r].At
+	for i := first; i != none; {
+		m := c.mads.Get(i)
+		l.add(&m)
+		if len(l.examples) < mostExamples {
+			l.examples = append(l.examples, m)
 		}
-		if h := c.evidence[i].history; h.arrivals == 0 && replacement[i] == none && !counted[h] {
-			counted[h], total.undelivered = true, append(total.undelivered, i)
+		if m.replacement != none {
+			resent := c.mads.Get(m.replacement).at
+			l.stall += max(0, resent-max(until, m.at))
+			until = max(until, resent)
 		}
+		if m.undelivered {
+			l.undelivered++
+		}
+		l.oneMessage = l.oneMessage && m.first == l.first.first
+		l.oneAttempt = l.oneAttempt && m.attempt() == l.first.attempt()
+		i = m.nextLost
 	}
-	return total
+	return l
 }
 
 // attempt names a connection by the path of its REQ and the requester's comm ID.
 type attempt struct {
-	path *path
+	path path
 	id   decode.CommID
 }
 
-// attempt returns the connection that a REQ, REP or RTU sets up, and zero for other packets.
-func (c *comparison) attempt(i int) attempt {
-	switch p, path := &c.Packets[i], c.evidence[i].path; {
-	case p.Class != decode.ClassCM:
-	case p.Attribute == decode.AttrREQ, p.Attribute == decode.AttrRTU:
-		return attempt{path, p.CM.LocalID}
-	case p.Attribute == decode.AttrREP:
-		return attempt{path.reverse, p.CM.RemoteID}
+var noAttempt = attempt{path: none}
+
+// attempt returns the connection that a REQ, REP or RTU sets up.
+func (m *mad) attempt() attempt {
+	switch {
+	case m.class != decode.ClassCM:
+	case m.attribute == decode.AttrREQ, m.attribute == decode.AttrRTU:
+		return attempt{m.path, m.cm.LocalID}
+	case m.attribute == decode.AttrREP:
+		return attempt{m.path.reverse(), m.cm.RemoteID}
 	}
-	return attempt{}
+	return noAttempt
 }
 
-// setupTimes returns the time from the first REQ to an RTU that arrived, for connections with losses.
-func (c *comparison) setupTimes() map[attempt]time.Duration {
-	first := map[attempt]int{}
-	for i := range c.Packets {
-		if a := c.attempt(i); c.Packets[i].Fate == Lost && a != (attempt{}) {
-			first[a] = none
+// setupTime returns the time from a connection's first REQ to an RTU that arrived, if one did.
+func (c *Comparison) setupTime(a attempt) (took time.Duration, connected bool) {
+	if a == noAttempt {
+		return 0, false
+	}
+	var start time.Duration
+	started := false
+	for _, m := range c.conversation(c.pair(a.path).firstMAD) {
+		switch {
+		case m.attempt() != a:
+		case m.attribute == decode.AttrREQ && !started:
+			start, started = m.at, true
+		case m.attribute == decode.AttrRTU && started && c.arrived(m):
+			return m.at - start, true
 		}
 	}
-	took := map[attempt]time.Duration{}
-	for i := range c.Packets {
-		p, a := &c.Packets[i], c.attempt(i)
-		switch req, wanted := first[a]; {
-		case !wanted:
-		case p.Attribute == decode.AttrREQ && req == none:
-			first[a] = i
-		case p.Attribute == decode.AttrRTU && req != none && c.arrived(i):
-			took[a] = p.At - c.Packets[req].At
-			delete(first, a)
-		}
-	}
-	return took
+	return 0, false
 }

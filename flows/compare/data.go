@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"math/bits"
-	"slices"
 	"time"
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/flows/internal/spill"
 	"github.com/madcap/madcap/pcaps"
 )
 
@@ -72,10 +72,10 @@ type Translation struct {
 
 // datum is a data packet in one capture.
 type datum struct {
-	path  *path
 	frame pcaps.FrameNumber
 	// at is on that capture's clock until the captures are merged.
 	at     time.Duration
+	path   path
 	qpn    decode.QPN
 	psn    decode.PSN
 	twin   int32
@@ -136,69 +136,41 @@ func sizeClass(size int) int {
 	return bits.Len(uint(max(size-mostHeaders-1, 0) / 256))
 }
 
-// countData fills in the Data, from every data packet once.
-func (c *comparison) countData() {
-	type stream struct {
-		path *path
-		qpn  decode.QPN
-	}
-	streams := map[stream]*QueuePair{}
-	for _, d := range c.data {
-		c.Data.Fates[d.fate]++
+// stream is the data packets on one path to one queue pair.
+type stream struct {
+	path path
+	qpn  decode.QPN
+}
+
+// queuePair is a QueuePair as it is stored, with a count for each size class.
+type queuePair struct {
+	stream
+	sizes [9]SizeCount
+}
+
+// countData counts the fates and the queue pairs, from every data packet once.
+func (c *Comparison) countData() {
+	c.queuePairs = spill.NewArray[queuePair](c.store)
+	indexes := map[stream]int32{}
+	for _, d := range c.data.All() {
+		c.DataFates[d.fate]++
 		if d.fate == Outside || d.fate == Elsewhere {
 			continue
 		}
-		q := streams[stream{d.path, d.qpn}]
-		if q == nil {
-			q = &QueuePair{Direction: &d.path.Direction, QPN: d.qpn}
-			streams[stream{d.path, d.qpn}], c.Data.QueuePairs = q, append(c.Data.QueuePairs, q)
+		s, size := stream{d.path, d.qpn}, int(d.size)
+		i, known := indexes[s]
+		if !known {
+			i = int32(c.queuePairs.Append(queuePair{stream: s}))
+			indexes[s] = i
 		}
-		count := q.countOf(int(d.size))
+		count := &c.queuePairs.Edit(int(i)).sizes[sizeClass(size)]
+		count.Smallest, count.Largest = min(cmp.Or(count.Smallest, size), size), max(count.Largest, size)
 		count.Held[d.side]++
 		switch d.fate {
 		case Shared:
 			count.Held[d.side.Other()]++
 		case Lost:
 			count.Lost++
-			c.Data.Lost = append(c.Data.Lost, DataPacket{Loss{d.side, d.frame}, d.at, q.Direction, d.qpn, d.psn, d.opcode, int(d.size)})
 		}
-	}
-}
-
-func (q *QueuePair) countOf(size int) *SizeCount {
-	i, found := slices.BinarySearchFunc(q.Sizes, sizeClass(size), func(s SizeCount, class int) int { return cmp.Compare(sizeClass(s.Largest), class) })
-	if !found {
-		q.Sizes = slices.Insert(q.Sizes, i, SizeCount{Smallest: size})
-	}
-	s := &q.Sizes[i]
-	s.Smallest, s.Largest = min(s.Smallest, size), max(s.Largest, size)
-	return s
-}
-
-// span is a time in which two hosts exchanged data without a pause.
-type span struct{ from, to time.Duration }
-
-func (p *path) noteData(side Side, at time.Duration) {
-	const pause = 100 * time.Millisecond
-	spans := &p.pair().busy[side]
-	if last := len(*spans) - 1; last >= 0 && at-(*spans)[last].to < pause {
-		(*spans)[last].to = at
-	} else {
-		*spans = append(*spans, span{at, at})
-	}
-}
-
-// markData tells each MAD whether data passed between its hosts since the one before.
-func (c *comparison) markData() {
-	latest := map[*path]time.Duration{}
-	for i := range c.Packets {
-		p, pair := &c.Packets[i], c.evidence[i].path.pair()
-		since, later := latest[pair]
-		for side, spans := range pair.busy {
-			start := c.covered[side].from
-			next, _ := slices.BinarySearchFunc(spans, since-start, func(s span, at time.Duration) int { return cmp.Compare(s.to, at) })
-			p.AfterData = p.AfterData || later && next < len(spans) && spans[next].from <= p.At-start
-		}
-		latest[pair] = p.At
 	}
 }

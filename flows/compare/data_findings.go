@@ -2,6 +2,8 @@ package compare
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -53,18 +55,37 @@ type dataLoss struct {
 	open bool
 }
 
-func (c *comparison) dataFindings() (warnings, notes []flow.Finding) {
-	losses := map[*path]*dataLoss{}
-	var inOrder []*path
+// dataWarnings yields the findings about lost data, and then those about damaged packets.
+func (c *Comparison) dataWarnings(yield func(flow.Finding) bool) {
+	losses := map[path]*dataLoss{}
+	var inOrder []path
+	for _, d := range c.data.All() {
+		if d.fate == Lost && losses[d.path] == nil {
+			losses[d.path], inOrder = new(dataLoss), append(inOrder, d.path)
+		}
+	}
+	for _, d := range c.data.All() {
+		if l := losses[d.path]; l != nil {
+			l.take(d, c.way(d.path).sender)
+		}
+	}
+	for _, p := range inOrder {
+		if !yield(losses[p].finding(c.direction(p), c.way(p))) {
+			return
+		}
+	}
+	for _, p := range slices.Sorted(maps.Keys(c.damaged)) {
+		w := c.way(p)
+		if damaged := &c.damaged[p][w.sender.Other()]; w.placed && damaged.count > 0 && !yield(changedInTransit(c.direction(p), c.pair(p).translated, damaged)) {
+			return
+		}
+	}
+}
+
+// dataGaps returns the notes about the data packets that a capture lacks, and that are not known to be lost.
+func (c *Comparison) dataGaps() (notes []flow.Finding) {
 	var undecided, outside [2]offences
-	for _, d := range c.data {
-		if losses[d.path] == nil {
-			losses[d.path] = new(dataLoss)
-		}
-		if d.fate == Lost && losses[d.path].count == 0 {
-			inOrder = append(inOrder, d.path)
-		}
-		losses[d.path].take(d)
+	for _, d := range c.data.All() {
 		switch {
 		case d.fate == Undecided:
 			undecided[d.side].add(d.side, d.frame, d.at)
@@ -72,29 +93,21 @@ func (c *comparison) dataFindings() (warnings, notes []flow.Finding) {
 			outside[d.side].add(d.side, d.frame, d.at)
 		}
 	}
-	for _, p := range inOrder {
-		warnings = append(warnings, losses[p].finding(p))
-	}
-	for _, p := range c.paths.all {
-		if damaged := &p.damaged[p.Sender.Other()]; p.Placed && damaged.count > 0 {
-			warnings = append(warnings, c.changedInTransit(p, damaged))
-		}
-	}
 	for side := range undecided {
 		notes = append(notes, gapNote(&undecided[side], Undecided)...)
 		notes = append(notes, gapNote(&outside[side], Outside)...)
 	}
-	return warnings, notes
+	return notes
 }
 
-func (l *dataLoss) take(d *datum) {
+func (l *dataLoss) take(d *datum, sender Side) {
 	switch d.fate {
 	case Outside, Elsewhere:
 		return
 	case Shared, Missed:
 		l.largestArrived = max(l.largestArrived, int(d.size))
 		l.open = l.open || l.count > 0
-		if d.fate == Missed && d.side == d.path.Sender {
+		if d.fate == Missed && d.side == sender {
 			l.missed++
 		}
 	case Lost:
@@ -107,11 +120,11 @@ func (l *dataLoss) take(d *datum) {
 	l.sent++
 }
 
-func (l *dataLoss) finding(p *path) flow.Finding {
+func (l *dataLoss) finding(p *Direction, w *way) flow.Finding {
 	// Fewer losses than this may all be large by chance.
 	const leastForSize = 3
 	f := l.offences.finding("lost-in-transit", flow.Warning, p.From, p.To)
-	f.Title = fmt.Sprintf("%s: %d of %s lost.", arrow(&p.Direction), l.count, text.Count(l.sent, "data packet"))
+	f.Title = fmt.Sprintf("%s: %d of %s lost.", arrow(p), l.count, text.Count(l.sent, "data packet"))
 	f.Seen = fmt.Sprintf("%v lacks %s, which had to be sent more than once.", l.side.Other(), l.cite())
 	f.Means = fmt.Sprintf("Something between the two capture points drops packets on the way from %v to %v.", p.From, p.To)
 	f.Unknown = "Which device between the two capture points dropped them."
@@ -119,7 +132,7 @@ func (l *dataLoss) finding(p *path) flow.Finding {
 		f.Unknown += fmt.Sprintf(" The exact count: %v also lacks %s that did arrive.", l.side.Other(), text.Count(l.missed, "packet"))
 	}
 	f.Next = nextOnLoss(p)
-	arrived, open := max(l.largestMeanwhile, p.largestMAD), l.open || p.lastShared[l.side] > l.frames[0]
+	arrived, open := max(l.largestMeanwhile, int(w.largestMAD)), l.open || w.lastShared[l.side] > l.frames[0]
 	fitsAnyLink := 1280 // what IPv6 demands
 	if p.From.LID != 0 {
 		fitsAnyLink = 256 + mostHeaders
@@ -143,37 +156,38 @@ func (l *dataLoss) finding(p *path) flow.Finding {
 }
 
 // noteICRCs takes a packet that both captures hold.
-func (p *path) noteICRCs(icrcs [2]icrc, frames [2]pcaps.FrameNumber, at time.Duration) {
+func (ps *paths) noteICRCs(p path, icrcs [2]icrc, frames [2]pcaps.FrameNumber, at time.Duration) {
 	for _, side := range []Side{A, B} {
 		if icrcs[side] == icrcWrong && icrcs[side.Other()] == icrcRight {
-			p.damaged[side].add(side, frames[side], at)
+			if ps.damaged[p] == nil {
+				ps.damaged[p] = new([2]offences)
+			}
+			ps.damaged[p][side].add(side, frames[side], at)
 		}
 	}
 }
 
 // placeByDamage places the captures where nothing else could: no packet is mended on its way. But an
 // adapter may fill the ICRC in after its own host's capture point, so it takes a rewritten address.
-func (c *comparison) placeByDamage() {
-	for _, p := range c.paths.all {
-		for side, damaged := range p.damaged {
-			if damaged.count > 0 && p.pair().translated {
-				p.vote(Side(side).Other())
+func (c *Comparison) placeByDamage() {
+	for p, bySide := range c.damaged {
+		for side, damaged := range bySide {
+			if damaged.count > 0 && c.pair(p).translated {
+				c.vote(p, Side(side).Other())
 			}
 		}
 	}
-	for _, p := range c.paths.all {
-		p.elect()
-	}
+	c.elect()
 }
 
-func (c *comparison) changedInTransit(p *path, damaged *offences) flow.Finding {
+func changedInTransit(p *Direction, translated bool, damaged *offences) flow.Finding {
 	f := damaged.finding("bad-icrc", flow.Warning, p.From, p.To)
-	f.Title = fmt.Sprintf("%s: %s changed on the way.", arrow(&p.Direction), text.Count(damaged.count, "packet"))
+	f.Title = fmt.Sprintf("%s: %s changed on the way.", arrow(p), text.Count(damaged.count, "packet"))
 	f.Seen = fmt.Sprintf("The ICRC is right in %v, and wrong in %s.", damaged.side.Other(), damaged.cite())
 	f.Means = "Something between the two capture points damages or rewrites packets. Their receiver drops them."
 	f.Next = "Check the error counters of the links on the path, and look for a device that rewrites packets."
-	if p.pair().translated {
-		f.Title = fmt.Sprintf("%s: NAT spoils the ICRC of %s.", arrow(&p.Direction), text.Count(damaged.count, "packet"))
+	if translated {
+		f.Title = fmt.Sprintf("%s: NAT spoils the ICRC of %s.", arrow(p), text.Count(damaged.count, "packet"))
 		f.Means = "Something between the two capture points rewrites the addresses, which the ICRC covers. The receiver drops such packets."
 		f.Next = "Exempt UDP port 4791 from NAT, or route between the two hosts without it."
 	}

@@ -1,233 +1,202 @@
 package compare
 
 import (
-	"cmp"
+	"iter"
 	"time"
 
 	"github.com/madcap/madcap/decode"
+	"github.com/madcap/madcap/flows/internal/spill"
 )
-
-// none stands for no index into Packets.
-const none = -1
-
-// evidence is what the rest of its exchange says about a packet.
-type evidence struct {
-	path    *path
-	history *history
-	// previous and next are the neighbouring sends of the same message.
-	previous, next int
-	approach       uint32
-	// anonymous says that the snap length cut off what tells its message from others.
-	anonymous bool
-	// answered says that an answer shows that this send arrived, and mayBeAnswered that one shows
-	// that this or a later one did.
-	answered, mayBeAnswered bool
-	// askedAgain says that the message which it answers was repeated after it.
-	askedAgain bool
-	// overtaken says that a DREQ followed this RTU before the REP was due to be repeated.
-	overtaken bool
-	// redundant says that the same ACK had arrived before, so nothing can show the loss of this one.
-	redundant bool
-	// neverHeard says that the receiver took a later send of this REQ as new.
-	neverHeard bool
-}
-
-// stalled reports whether the two ends behaved as they do after a loss.
-func (e *evidence) stalled() bool { return e.askedAgain || e.next != none || e.previous != none }
-
-// message is what stays the same when a packet is sent again.
-type message struct {
-	path      *path
-	class     decode.Class
-	response  bool
-	attribute decode.Attribute // in the CM class
-	ids       decode.CommIDs   // in the CM class
-	tid       decode.TID       // in the others
-	rmpp      RMPP
-}
 
 // history is the sends of one message.
 type history struct {
 	last, lastAnswer int
 	// arrivals counts the sends known to have arrived, and echoes the answers that each took one.
 	arrivals, echoes int
-	// unheard is the sends that nothing has shown to have arrived.
-	unheard []int
+	// unheard bounds the sends that nothing has shown to have arrived.
+	unheard chain
+	// nextUnacked is the segment that was first sent after this one.
+	nextUnacked int
+	// counted says that one of its sends is marked as undelivered.
+	counted bool
 }
+
+// chain is the ends of a list whose items are linked by their indexes. first is none if it is empty.
+type chain struct{ first, last int }
 
 // transfer is one direction of an RMPP exchange.
 type transfer struct {
 	// unacked is the segments that no ACK has covered yet.
-	unacked []segment
+	unacked chain
 	// window is the highest that the sender is known to have been granted.
 	window  decode.SegmentNumber
 	lastAck int
 }
 
-type segment struct {
-	number  decode.SegmentNumber
-	history *history
-}
-
 // follower ties each packet to the other sends of its message, and to its answers.
 type follower struct {
-	*comparison
-	histories map[message]*history
-	transfers map[message]*transfer
+	*Comparison
+	// transfers has each at the index of its first packet.
+	transfers *spill.Array[transfer]
 }
 
-func (c *comparison) followMessages() {
-	f := follower{c, map[message]*history{}, map[message]*transfer{}}
-	for i := range c.Packets {
-		p, e := &c.Packets[i], &c.evidence[i]
-		if e.anonymous {
-			e.history = &history{}
+func (c *Comparison) followMessages() {
+	c.histories = spill.NewArray[history](c.store)
+	f := follower{c, spill.NewArray[transfer](c.store)}
+	defer f.transfers.Free()
+	for i, firsts := range c.related() {
+		f.send(i, firsts[itself])
+		m := c.mads.Get(i)
+		if m.class == decode.ClassCM {
+			f.followCM(i, &m, firsts)
 			continue
 		}
-		if p.Class == decode.ClassCM {
-			f.send(i, message{path: e.path, class: p.Class, attribute: p.Attribute, ids: p.CM.CommIDs})
-			f.followCM(i)
-			continue
+		f.answer(i, firsts[asked], m.rmpp.Type == 0)
+		if m.rmpp.Type == decode.RMPPData || m.rmpp.Type == decode.RMPPAck {
+			f.followRMPP(i, &m, firsts[itsTransfer])
 		}
-		f.send(i, message{path: e.path, class: p.Class, response: p.Method.IsResponse(), tid: p.TID, rmpp: p.RMPP})
-		if p.Method.IsResponse() && (p.RMPP.Type == 0 || p.RMPP.Type == decode.RMPPData) {
-			f.answer(i, f.histories[message{path: e.path.reverse, class: p.Class, tid: p.TID}], p.RMPP.Type == 0)
-		}
-		f.followRMPP(i)
 	}
 }
 
 // arrived reports whether the receiver's capture holds the packet.
-func (c *comparison) arrived(i int) bool {
-	p := &c.Packets[i]
-	return p.Fate == Shared || p.Direction.Placed && p.SeenIn() != p.Direction.Sender
+func (c *Comparison) arrived(m *mad) bool {
+	if m.fate == Shared {
+		return true
+	}
+	w := c.way(m.path)
+	return w.placed && m.seenIn() != w.sender
 }
 
-func (f *follower) send(i int, m message) {
-	h := f.histories[m]
-	if h == nil {
-		h = &history{last: none, lastAnswer: none}
-		f.histories[m] = h
+func (f *follower) send(i, first int) {
+	h, m := f.histories.Edit(first), f.mads.Edit(i)
+	if i == first {
+		*h = history{last: none, lastAnswer: none, unheard: chain{none, none}, nextUnacked: none}
 	} else {
-		f.evidence[h.last].next = i
-		f.Packets[i].EarlierSends = f.Packets[h.last].EarlierSends + 1
+		before := f.mads.Edit(h.last)
+		before.next, m.earlierSends = i, before.earlierSends+1
 	}
 	if h.lastAnswer != none {
-		f.evidence[h.lastAnswer].askedAgain = true
+		f.mads.Edit(h.lastAnswer).askedAgain = true
 	}
-	f.evidence[i].history, f.evidence[i].previous, h.last = h, h.last, i
-	f.evidence[i].redundant = m.rmpp.Type == decode.RMPPAck && h.arrivals > 0
-	if f.arrived(i) {
+	m.first, m.previous, h.last = first, h.last, i
+	m.redundant = m.rmpp.Type == decode.RMPPAck && h.arrivals > 0
+	switch {
+	case f.arrived(m):
 		h.arrivals++
-	} else {
-		h.unheard = append(h.unheard, i)
+	case h.unheard.first == none:
+		h.unheard = chain{i, i}
+	default:
+		h.unheard.last = i
 	}
 }
 
-// answer notes that packet i answers a message. An echo is sent once for each arrival, so a second
-// one proves a second arrival. Other answers repeat on their own timers, and prove only one.
-func (f *follower) answer(i int, h *history, echo bool) {
-	if h == nil {
+// unheard yields those sends of a message, to be changed.
+func (f *follower) unheard(h *history) iter.Seq[*mad] {
+	return func(yield func(*mad) bool) {
+		for i := h.unheard.first; i != none && i <= h.unheard.last; {
+			m := f.mads.Edit(i)
+			if !f.arrived(m) && !yield(m) {
+				return
+			}
+			i = m.next
+		}
+	}
+}
+
+// answer notes that packet i answers the message with that first send. An echo is sent once for each
+// arrival, so a second one proves a second arrival. Other answers repeat on their own timers, and prove only one.
+func (f *follower) answer(i, first int, echo bool) {
+	if first == none {
 		return
 	}
+	h := f.histories.Edit(first)
 	h.lastAnswer = i
 	if echo {
 		h.echoes++
 	}
-	if h.arrivals >= max(1, h.echoes) || len(h.unheard) == 0 {
+	if h.arrivals >= max(1, h.echoes) || h.unheard.first == none {
 		return
 	}
-	for _, send := range h.unheard {
-		f.evidence[send].mayBeAnswered = h.arrivals == 0
+	for send := range f.unheard(h) {
+		send.mayBeAnswered = h.arrivals == 0
 	}
-	f.evidence[h.unheard[len(h.unheard)-1]].answered = true
-	h.unheard = nil
+	f.mads.Edit(h.unheard.last).answered = true
+	h.unheard.first = none
 	h.arrivals++
 }
 
-func (f *follower) followCM(i int) {
-	p := &f.Packets[i]
-	sent := func(attribute decode.Attribute, ids decode.CommIDs) *history {
-		return f.histories[message{path: f.evidence[i].path.reverse, class: p.Class, attribute: attribute, ids: ids}]
+func (f *follower) followCM(i int, m *mad, firsts relatives) {
+	if m.attribute == decode.AttrREP && firsts[asked] != none {
+		f.noteFreshREQ(m, f.histories.Get(firsts[asked]))
 	}
-	requester := decode.CommIDs{LocalID: p.CM.RemoteID}
-	peer := decode.CommIDs{LocalID: p.CM.RemoteID, RemoteID: p.CM.LocalID}
-	switch p.Attribute {
-	case decode.AttrSIDRREP:
-		f.answer(i, sent(decode.AttrSIDRREQ, requester), true)
-	case decode.AttrDREP:
-		f.answer(i, sent(decode.AttrDREQ, peer), true)
-	case decode.AttrAPR:
-		f.answer(i, sent(decode.AttrLAP, peer), false)
-	case decode.AttrREP:
-		f.noteFreshREQ(i, sent(decode.AttrREQ, requester))
-		f.answer(i, sent(decode.AttrREQ, requester), false)
-	case decode.AttrRTU:
-		f.answer(i, sent(decode.AttrREP, peer), true)
-	case decode.AttrMRA, decode.AttrREJ, decode.AttrDREQ:
-		// Only the REQ or the REP can have told the sender its peer's comm ID.
-		f.answer(i, sent(decode.AttrREQ, requester), false)
-		f.answer(i, sent(decode.AttrREP, peer), false)
+	echo := m.attribute == decode.AttrSIDRREP || m.attribute == decode.AttrDREP || m.attribute == decode.AttrRTU
+	f.answer(i, firsts[asked], echo)
+	f.answer(i, firsts[askedToo], false)
+
+	const repTimeout = 4 * time.Second // of RDMA-CM
+	first := firsts[ownRTU]
+	if first == none {
+		first = firsts[peersRTU]
 	}
-	if p.Attribute == decode.AttrDREQ {
-		const repTimeout = 4 * time.Second // of RDMA-CM
-		own := f.histories[message{path: f.evidence[i].path, class: p.Class, attribute: decode.AttrRTU, ids: p.CM.CommIDs}]
-		if rtu := cmp.Or(own, sent(decode.AttrRTU, peer)); rtu != nil && p.At-f.Packets[rtu.last].At < repTimeout {
-			f.evidence[rtu.last].overtaken = true
-		}
+	if first == none {
+		return
+	}
+	if rtu := f.mads.Edit(f.histories.Get(first).last); m.at-rtu.at < repTimeout {
+		rtu.overtaken = true
 	}
 }
 
 // noteFreshREQ looks at a REP that comes at once after a repeated REQ. A receiver that knew the REQ
 // would have sent an MRA or nothing, so it never had the earlier ones.
-func (f *follower) noteFreshREQ(rep int, req *history) {
-	if req == nil || req.lastAnswer != none || req.arrivals != 1 || len(req.unheard) == 0 || !f.arrived(req.last) {
+func (f *follower) noteFreshREQ(rep *mad, req history) {
+	if req.lastAnswer != none || req.arrivals != 1 || req.unheard.first == none {
 		return
 	}
 	const promptness = 4
-	heard, before := f.Packets[req.last].At, f.Packets[f.evidence[req.last].previous].At
-	if f.Packets[rep].At-heard < (heard-before)/promptness {
-		for _, send := range req.unheard {
-			f.evidence[send].neverHeard = true
+	heard := f.mads.Get(req.last)
+	if f.arrived(&heard) && rep.at-heard.at < (heard.at-f.mads.Get(heard.previous).at)/promptness {
+		for send := range f.unheard(&req) {
+			send.neverHeard = true
 		}
 	}
 }
 
-func (f *follower) followRMPP(i int) {
-	p, e := &f.Packets[i], &f.evidence[i]
-	switch p.RMPP.Type {
-	case decode.RMPPData:
-		t := f.transfer(e.path, p)
-		if p.EarlierSends == 0 {
-			t.unacked = append(t.unacked, segment{p.RMPP.Segment, e.history})
-		}
-		if t.lastAck == none {
-			return
-		}
-		switch ack := f.Packets[t.lastAck].RMPP; {
-		case p.RMPP.Segment <= ack.Segment:
-			f.evidence[t.lastAck].askedAgain = true
-		case p.RMPP.Segment > t.window && p.RMPP.Segment <= ack.Window:
-			t.window = ack.Window
-			f.answer(i, f.evidence[t.lastAck].history, false)
-		}
-	case decode.RMPPAck:
-		t := f.transfer(e.path.reverse, p)
-		t.lastAck = i
-		if f.arrived(i) {
-			t.window = max(t.window, p.RMPP.Window)
-		}
-		for len(t.unacked) > 0 && t.unacked[0].number <= p.RMPP.Segment {
-			f.answer(i, t.unacked[0].history, false)
-			t.unacked = t.unacked[1:]
-		}
+func (f *follower) followRMPP(i int, m *mad, first int) {
+	t := f.transfers.Edit(first)
+	if i == first {
+		*t = transfer{unacked: chain{none, none}, window: 1, lastAck: none}
+	}
+	if m.rmpp.Type == decode.RMPPData {
+		f.followSegment(i, m, t)
+		return
+	}
+	t.lastAck = i
+	if f.arrived(m) {
+		t.window = max(t.window, m.rmpp.Window)
+	}
+	for t.unacked.first != none && f.mads.Get(t.unacked.first).rmpp.Segment <= m.rmpp.Segment {
+		f.answer(i, t.unacked.first, false)
+		t.unacked.first = f.histories.Get(t.unacked.first).nextUnacked
 	}
 }
 
-func (f *follower) transfer(data *path, p *Packet) *transfer {
-	key := message{path: data, class: p.Class, tid: p.TID}
-	if f.transfers[key] == nil {
-		f.transfers[key] = &transfer{window: 1, lastAck: none}
+func (f *follower) followSegment(i int, m *mad, t *transfer) {
+	switch {
+	case m.earlierSends > 0:
+	case t.unacked.first == none:
+		t.unacked = chain{i, i}
+	default:
+		f.histories.Edit(t.unacked.last).nextUnacked = i
+		t.unacked.last = i
 	}
-	return f.transfers[key]
+	if t.lastAck == none {
+		return
+	}
+	switch ack := f.mads.Edit(t.lastAck); {
+	case m.rmpp.Segment <= ack.rmpp.Segment:
+		ack.askedAgain = true
+	case m.rmpp.Segment > t.window && m.rmpp.Segment <= ack.rmpp.Window:
+		t.window = ack.rmpp.Window
+		f.answer(i, ack.first, false)
+	}
 }

@@ -2,6 +2,7 @@ package compare
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -11,38 +12,64 @@ import (
 	"github.com/madcap/madcap/pcaps"
 )
 
-func (c *comparison) findings() (findings []flow.Finding) {
-	var pairs []*path
-	lost := map[*path][]int{}
-	for i := range c.Packets {
-		if c.Packets[i].Fate != Lost {
-			continue
+// Findings yields [Result.Findings].
+func (c *Comparison) Findings() iter.Seq[flow.Finding] {
+	return func(yield func(flow.Finding) bool) {
+		for i, m := range c.mads.All() {
+			if m.fate == Lost && i == c.pair(m.path).firstLost && !yield(c.lostInTransit(c.lossesFrom(i))) {
+				return
+			}
 		}
-		pair := c.evidence[i].path
-		if lost[pair.reverse] != nil {
-			pair = pair.reverse
-		} else if lost[pair] == nil {
-			pairs = append(pairs, pair)
+		for f := range c.dataWarnings {
+			if !yield(f) {
+				return
+			}
 		}
-		lost[pair] = append(lost[pair], i)
+		slices.Values(slices.Concat(c.gaps(A), c.gaps(B), c.dataGaps()))(yield)
 	}
-	replacement, setup := c.replacements(), c.setupTimes()
-	for _, pair := range pairs {
-		findings = append(findings, c.lostInTransit(pair, lost[pair], replacement, setup))
-	}
-	warnings, notes := c.dataFindings()
-	return slices.Concat(findings, warnings, c.gaps(A), c.gaps(B), notes)
 }
 
-// finding starts a finding about some packets. Its frames are those in the capture of the first.
-func (c *comparison) finding(rule string, severity flow.Severity, packets []int) flow.Finding {
-	first := &c.Packets[packets[0]]
-	side, frames := first.SeenIn(), c.frames(first.SeenIn(), packets)
+// sample sums up any number of MADs that each lie in one capture only.
+type sample struct {
+	count int
+	first mad
+	until time.Duration
+	// frames is the first few in the capture of the first.
+	frames []pcaps.FrameNumber
+	// held counts those in each capture, and cited words their frames.
+	held  [2]int
+	cited [2]text.FrameList
+}
+
+func (s *sample) add(m *mad) {
+	if s.count == 0 {
+		s.first = *m
+	}
+	side := m.seenIn()
+	s.count++
+	s.until = m.at
+	s.held[side]++
+	s.cited[side].Add(m.frames[side])
+	if side == s.first.seenIn() && len(s.frames) < flow.MaxFrames {
+		s.frames = append(s.frames, m.frames[side])
+	}
+}
+
+// cite says where some packets are, as in "B #2 is not in A".
+func (s *sample) cite(side Side) string {
+	verb := "are"
+	if s.held[side] == 1 {
+		verb = "is"
+	}
+	return fmt.Sprintf("%v %v %s not in %v", side, &s.cited[side], verb, side.Other())
+}
+
+// finding starts a finding about some packets.
+func (c *Comparison) finding(rule string, severity flow.Severity, s *sample) flow.Finding {
 	return signed(flow.Finding{
-		Until: c.Packets[packets[len(packets)-1]].At,
-		ID:    flow.FindingID(fmt.Sprintf("%s-%v%d", rule, side, frames[0])), Rule: rule, Severity: severity,
-		Count: len(packets), At: first.At, Frames: slices.Clone(frames[:min(len(frames), flow.MaxFrames)]),
-	}, first.Direction.From, first.Direction.To)
+		ID: flow.FindingID(fmt.Sprintf("%s-%v%d", rule, s.first.seenIn(), s.frames[0])), Rule: rule, Severity: severity,
+		Count: s.count, At: s.first.at, Until: s.until, Frames: slices.Clone(s.frames),
+	}, c.from(s.first.path), c.to(s.first.path))
 }
 
 // signed gives a finding about some hosts its subjects and its key.
@@ -56,56 +83,38 @@ func signed(f flow.Finding, ends ...flow.Endpoint) flow.Finding {
 	return f
 }
 
-func (c *comparison) frames(side Side, packets []int) (frames []pcaps.FrameNumber) {
-	for _, i := range packets {
-		if frame := c.Packets[i].Frames[side]; frame != 0 {
-			frames = append(frames, frame)
-		}
-	}
-	return frames
-}
+func (c *Comparison) lostInTransit(lost *losses) flow.Finding {
+	p := c.direction(lost.first.path)
+	f := c.finding("lost-in-transit", flow.Warning, &lost.sample)
+	f.Title = c.lossTitle(p, lost)
 
-// cite says where some packets are, as in "B #2 is not in A".
-func (c *comparison) cite(side Side, packets []int) string {
-	frames, verb := c.frames(side, packets), "are"
-	if len(frames) == 1 {
-		verb = "is"
-	}
-	return fmt.Sprintf("%v %s %s not in %v", side, text.Frames(frames...), verb, side.Other())
-}
-
-func (c *comparison) lostInTransit(p *path, lost, replacement []int, setup map[attempt]time.Duration) flow.Finding {
-	f := c.finding("lost-in-transit", flow.Warning, lost)
-	total := c.cost(lost, replacement)
-	f.Title = c.lossTitle(lost, total, setup)
-
-	f.Seen = fmt.Sprintf("%s lost %d of %d; %s lost %d of %d. %s", arrow(&p.Direction), p.Lost, p.Sent,
-		arrow(p.Reverse), p.Reverse.Lost, p.Reverse.Sent, c.cite(p.Sender, lost))
+	f.Seen = fmt.Sprintf("%s lost %d of %d; %s lost %d of %d. %s", arrow(p), p.Lost, p.Sent,
+		arrow(p.Reverse), p.Reverse.Lost, p.Reverse.Sent, lost.cite(p.Sender))
 	way := fmt.Sprintf("on the way from %v to %v", p.From, p.To)
 	if p.Reverse.Lost > 0 {
-		f.Seen += "; " + c.cite(p.Reverse.Sender, lost)
+		f.Seen += "; " + lost.cite(p.Reverse.Sender)
 		way = "in both directions"
 	}
 	f.Seen += "."
 	f.Means = fmt.Sprintf("Something between the two capture points drops packets %s.", way)
-	if total.stall > 0 {
+	if lost.stall > 0 {
 		f.Means += " A lost MAD is sent again only after a timeout."
 	}
 	f.Unknown = "Which device between the two capture points dropped it."
-	if len(lost) > 1 {
+	if lost.count > 1 {
 		f.Unknown = "Which device between the two capture points dropped them."
 	}
-	if c.beforeOtherStarted(lost[0]) {
+	if c.beforeOtherStarted(&lost.first) {
 		f.Unknown += fmt.Sprintf(" Whether %v was running before its first frame: the loss is inferred from the prompt REP to the repeated REQ.", p.Reverse.Sender)
 	}
 	f.Next = nextOnLoss(p)
-	if len(lost) > 1 {
-		f.Table = c.lossTable(lost, replacement)
+	if lost.count > 1 {
+		f.Table = c.lossTable(lost)
 	}
 	return f
 }
 
-func nextOnLoss(p *path) string {
+func nextOnLoss(p *Direction) string {
 	next := "Read the drop counters and filter rules of each device on the path (ethtool -S, nft list ruleset, the switch ports)."
 	if p.From.LID != 0 {
 		next = "Read the error and discard counters of each port on the path (ibtracert, perfquery, ibqueryerrors)."
@@ -115,54 +124,53 @@ func nextOnLoss(p *path) string {
 
 func arrow(d *Direction) string { return fmt.Sprintf("%v -> %v", d.From, d.To) }
 
-func (c *comparison) lossTitle(lost []int, total cost, setup map[attempt]time.Duration) string {
-	first := &c.Packets[lost[0]]
-	what := text.Count(len(lost), "lost MAD")
-	if !slices.ContainsFunc(lost, func(i int) bool { return c.evidence[i].history != c.evidence[lost[0]].history }) {
-		what = fmt.Sprintf("%d lost sends of %s", len(lost), first.Label())
+func (c *Comparison) lossTitle(d *Direction, lost *losses) string {
+	what := text.Count(lost.count, "lost MAD")
+	if lost.oneMessage {
+		what = fmt.Sprintf("%d lost sends of %s", lost.count, lost.first.label())
 	}
-	if len(lost) == 1 {
-		name, _, _ := strings.Cut(first.Label(), ",")
+	if lost.count == 1 {
+		name, _, _ := strings.Cut(lost.first.label(), ",")
 		what = "one lost " + name
 	}
-	took, connected := setup[c.attempt(lost[0])]
-	switch oneConnection := !slices.ContainsFunc(lost, func(i int) bool { return c.attempt(i) != c.attempt(lost[0]) }); {
-	case connected && oneConnection && total.stall > 0:
-		return fmt.Sprintf("Connecting took %s; %s cost %s.", text.Duration(took), what, text.Duration(total.stall))
-	case len(total.undelivered) > 0:
-		title := fmt.Sprintf("%s: %s; %s never arrived", c.hosts(lost[0]), what, text.Count(len(total.undelivered), "message"))
-		if len(lost) == 1 {
-			title = fmt.Sprintf("%s: %s never arrived", c.hosts(lost[0]), what)
-		} else if total.stall > 0 {
-			title += ", and the others cost " + text.Duration(total.stall)
+	if lost.oneAttempt && lost.stall > 0 {
+		if took, connected := c.setupTime(lost.first.attempt()); connected {
+			return fmt.Sprintf("Connecting took %s; %s cost %s.", text.Duration(took), what, text.Duration(lost.stall))
+		}
+	}
+	switch {
+	case lost.undelivered > 0:
+		title := fmt.Sprintf("%s: %s; %s never arrived", hosts(d), what, text.Count(lost.undelivered, "message"))
+		if lost.count == 1 {
+			title = fmt.Sprintf("%s: %s never arrived", hosts(d), what)
+		} else if lost.stall > 0 {
+			title += ", and the others cost " + text.Duration(lost.stall)
 		}
 		return title + "."
-	case total.stall > 0:
-		return fmt.Sprintf("%s: %s cost %s.", c.hosts(lost[0]), what, text.Duration(total.stall))
+	case lost.stall > 0:
+		return fmt.Sprintf("%s: %s cost %s.", hosts(d), what, text.Duration(lost.stall))
 	}
-	return fmt.Sprintf("%s: %s, after an earlier send had arrived.", c.hosts(lost[0]), what)
+	return fmt.Sprintf("%s: %s, after an earlier send had arrived.", hosts(d), what)
 }
 
-func (c *comparison) hosts(i int) string {
-	d := c.Packets[i].Direction
+func hosts(d *Direction) string {
 	if d.Reverse.Lost > 0 {
 		return fmt.Sprintf("%v <-> %v", d.From, d.To)
 	}
 	return arrow(d)
 }
 
-func (c *comparison) lossTable(lost, replacement []int) *flow.Table {
-	const maxRows = 10
-	table := &flow.Table{Columns: []string{"FRAME", "TIME s", "TO", "LOST", "ARRIVED"}, Omitted: max(0, len(lost)-maxRows)}
-	for _, i := range lost[:len(lost)-table.Omitted] {
-		p, arrived := &c.Packets[i], "never"
-		if r := replacement[i]; r != none {
-			arrived = "resent " + text.Duration(c.Packets[r].At-p.At) + " later"
-		} else if c.evidence[i].history.arrivals > 0 {
+func (c *Comparison) lossTable(lost *losses) *flow.Table {
+	table := &flow.Table{Columns: []string{"FRAME", "TIME s", "TO", "LOST", "ARRIVED"}, Omitted: lost.count - len(lost.examples)}
+	for i := range lost.examples {
+		m, arrived := &lost.examples[i], "never"
+		if m.replacement != none {
+			arrived = "resent " + text.Duration(c.mads.Get(m.replacement).at-m.at) + " later"
+		} else if c.everArrived(m) {
 			arrived = "earlier"
 		}
 		table.Rows = append(table.Rows, []string{
-			fmt.Sprintf("%v #%d", p.SeenIn(), p.Frames[p.SeenIn()]), fmt.Sprintf("%.3f", p.At.Seconds()), p.Direction.To.String(), p.Label(), arrived,
+			fmt.Sprintf("%v #%d", m.seenIn(), m.frames[m.seenIn()]), fmt.Sprintf("%.3f", m.at.Seconds()), c.to(m.path).String(), m.label(), arrived,
 		})
 	}
 	return table

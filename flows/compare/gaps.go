@@ -20,22 +20,22 @@ var gapWords = map[Fate]struct{ title, means, next string }{
 	},
 }
 
-// gaps returns the notes about the MADs that a capture lacks, and that are not known to be lost.
-func (c *comparison) gaps(side Side) (notes []flow.Finding) {
-	byFate := map[Fate][]int{}
-	for i := range c.Packets {
-		p, e := &c.Packets[i], &c.evidence[i]
-		// Two captures seldom start and stop together, which matters only if something stalled meanwhile.
-		suspect := p.Fate == Outside && e.next != none && !e.answered && !c.arrived(i)
-		if p.Frames[side] == 0 && (p.Fate == Missed || p.Fate == Undecided || suspect) {
-			byFate[p.Fate] = append(byFate[p.Fate], i)
-		}
+// noteGap takes each judged MAD that a capture lacks.
+func (c *Comparison) noteGap(m *mad) {
+	// Two captures seldom start and stop together, which matters only if something stalled meanwhile.
+	suspect := m.fate == Outside && m.next != none && !m.answered && !c.arrived(m)
+	if m.fate == Missed || m.fate == Undecided || suspect {
+		c.lacking[m.seenIn().Other()][m.fate].add(m)
 	}
+}
+
+// gaps returns the notes about the MADs that a capture lacks, and that are not known to be lost.
+func (c *Comparison) gaps(side Side) (notes []flow.Finding) {
 	for _, fate := range []Fate{Missed, Undecided, Outside} {
-		if packets, gap := byFate[fate], gapWords[fate]; packets != nil {
+		if packets, gap := &c.lacking[side][fate], gapWords[fate]; packets.count > 0 {
 			f := c.finding("capture-gap", flow.Note, packets)
-			f.Title = fmt.Sprintf(gap.title, side, text.Count(len(packets), "MAD"))
-			f.Seen, f.Means, f.Next = c.cite(side.Other(), packets)+".", gap.means, gap.next
+			f.Title = fmt.Sprintf(gap.title, side, text.Count(packets.count, "MAD"))
+			f.Seen, f.Means, f.Next = packets.cite(side.Other())+".", gap.means, gap.next
 			notes = append(notes, f)
 		}
 	}

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"iter"
 	"time"
 
 	"github.com/madcap/madcap/flows/internal/align"
@@ -10,105 +11,123 @@ import (
 const burstLength = 100 * time.Millisecond
 
 // judge gives each packet that only one capture holds its fate, and counts.
-func (c *comparison) judge() {
-	c.setAside()
-	c.placeByRetries()
-	for i := range c.Packets {
-		if p := &c.Packets[i]; p.Fate == Undecided && (c.arrived(i) || c.evidence[i].answered) {
-			p.Fate = Missed
-			c.Captures[p.SeenIn().Other()].Missed++
+func (c *Comparison) judge() {
+	c.Fates = map[Fate]int{Shared: c.Shared}
+	for m := range c.unshared() {
+		c.setAside(m)
+		c.voteByRetries(m)
+	}
+	c.elect()
+	for m := range c.unshared() {
+		if m.fate == Undecided && (c.arrived(m) || m.answered) {
+			m.fate = Missed
+			c.Captures[m.seenIn().Other()].Missed++
 		}
 	}
-	for i := range c.Packets {
-		p := &c.Packets[i]
-		if c.isLost(i) {
-			p.Fate = Lost
-			p.Direction.Lost++
-			c.Lost = append(c.Lost, Loss{p.SeenIn(), p.Frames[p.SeenIn()]})
+	for m := range c.unshared() {
+		if c.isLost(m) {
+			m.fate = Lost
+			c.way(m.path).lost++
 		}
-		if p.Fate != Outside && p.Fate != Elsewhere {
-			p.Direction.Sent++
+		if m.fate != Outside && m.fate != Elsewhere {
+			c.way(m.path).sent++
 		}
+		c.Fates[m.fate]++
+		c.noteGap(m)
 	}
-	for _, p := range c.paths.all {
-		if p.seenByBoth() {
-			c.Directions = append(c.Directions, &p.Direction)
+	c.link()
+	c.markUndelivered()
+}
+
+// unshared yields the MADs that only one capture holds, to be changed.
+func (c *Comparison) unshared() iter.Seq[*mad] {
+	return func(yield func(*mad) bool) {
+		for i, left := 0, c.mads.Len()-c.Shared; left > 0; i++ {
+			if c.mads.Get(i).fate == Shared {
+				continue
+			}
+			left--
+			if !yield(c.mads.Edit(i)) {
+				return
+			}
 		}
 	}
 }
 
-// setAside marks the packets that the other capture could not have seen.
-func (c *comparison) setAside() {
-	for i := range c.Packets {
-		switch p := &c.Packets[i]; {
-		case p.Fate == Shared:
-		case !c.overlap[vantage{c.evidence[i].path, p.SeenIn(), c.evidence[i].approach}]:
-			p.Fate = Elsewhere
-		case c.beforeOtherStarted(i) || c.afterOtherStopped(i):
-			p.Fate = Outside
-		}
+// setAside marks a packet that the other capture could not have seen.
+func (c *Comparison) setAside(m *mad) {
+	switch {
+	case !c.overlaps(vantage{m.path, m.seenIn(), m.approach}):
+		m.fate = Elsewhere
+	case c.beforeOtherStarted(m) || c.afterOtherStopped(m):
+		m.fate = Outside
 	}
 }
 
-func (c *comparison) margin() time.Duration { return align.TransitAllowance + c.Clock.Uncertainty }
+func (c *Comparison) margin() time.Duration { return align.TransitAllowance + c.Clock.Uncertainty }
 
 // A capture file does not say when it was started or stopped, so only its frames show that it ran.
-func (c *comparison) beforeOtherStarted(i int) bool {
-	p := &c.Packets[i]
-	side := p.SeenIn()
-	return p.Frames[side] < c.firstShared[side] && p.At < c.covered[side.Other()].from+c.margin()
+func (c *Comparison) beforeOtherStarted(m *mad) bool {
+	side := m.seenIn()
+	return m.frames[side] < c.firstShared[side] && m.at < c.covered[side.Other()].from+c.margin()
 }
 
-func (c *comparison) afterOtherStopped(i int) bool {
-	p := &c.Packets[i]
-	side := p.SeenIn()
-	return p.Frames[side] > c.evidence[i].path.lastShared[side] && p.At > c.covered[side.Other()].to-c.margin()
+func (c *Comparison) afterOtherStopped(m *mad) bool {
+	side := m.seenIn()
+	return m.frames[side] > c.way(m.path).lastShared[side] && m.at > c.covered[side.Other()].to-c.margin()
 }
 
-// placeByRetries places the captures where timing could not, as when one direction is dead: a
+// voteByRetries places the captures where timing could not, as when one direction is dead: a
 // packet that stalls its exchange was seen before the place where it was lost.
-func (c *comparison) placeByRetries() {
-	for i := range c.Packets {
-		switch p, e := &c.Packets[i], &c.evidence[i]; {
-		case p.Fate != Undecided:
-		case e.stalled() && !e.answered && !e.mayBeAnswered:
-			e.path.retried++
-			e.path.vote(p.SeenIn())
-		default:
-			e.path.settled++
-		}
-	}
-	for _, p := range c.paths.all {
-		p.elect()
+func (c *Comparison) voteByRetries(m *mad) {
+	switch {
+	case m.fate != Undecided:
+	case m.stalled() && !m.answered && !m.mayBeAnswered:
+		c.way(m.path).retried++
+		c.vote(m.path, m.seenIn())
+	default:
+		c.way(m.path).settled++
 	}
 }
 
-func (c *comparison) isLost(i int) bool {
-	p, e := &c.Packets[i], &c.evidence[i]
-	if !p.Direction.Placed || c.arrived(i) || e.answered || e.mayBeAnswered || e.anonymous || e.redundant {
+func (c *Comparison) isLost(m *mad) bool {
+	w := c.way(m.path)
+	if !w.placed || c.arrived(m) || m.answered || m.mayBeAnswered || m.anonymous || m.redundant {
 		return false
 	}
-	receiver := p.SeenIn().Other()
-	if p.Fate == Outside {
+	receiver := m.seenIn().Other()
+	if m.fate == Outside {
 		// A capture that gets nothing writes nothing, so losses push its first and last frames inwards.
 		// One loss says little about the next send, but a message that never gets through does.
-		blocked := c.followsLoss(i) && c.followsLoss(e.previous) && e.history.arrivals == 0
-		return e.neverHeard || blocked && p.At < c.covered[receiver].to+c.margin()+burstLength
+		blocked := c.followsLosses(m, 2) && !c.everArrived(m)
+		return m.neverHeard || blocked && m.at < c.covered[receiver].to+c.margin()+burstLength
 	}
-	if p.Fate != Undecided || e.path.shared == 0 && e.path.settled > e.path.retried {
+	if m.fate != Undecided || w.shared == 0 && w.settled > w.retried {
 		return false // the second is a capture that is blind in this direction
 	}
-	if e.askedAgain || e.next != none || c.followsLoss(i) {
+	if m.askedAgain || m.next != none || c.followsLosses(m, 1) {
 		return true
 	}
 	// Nobody reacted, so it takes a capture with no known gaps. An answer that was not asked for
 	// again has likely arrived, and so has a message of which another send did.
-	trusted := e.path.timed && c.Captures[receiver].Missed == 0 && c.Captures[receiver].Dropped == 0 && !c.missesData[receiver]
-	return trusted && e.history.arrivals == 0 && (!p.endsExchange() || e.overtaken)
+	trusted := w.timed && c.Captures[receiver].Missed == 0 && c.Captures[receiver].Dropped == 0 && !c.missesData[receiver]
+	return trusted && !c.everArrived(m) && (!m.endsExchange() || m.overtaken)
 }
 
-// followsLoss reports whether the send before this one was lost.
-func (c *comparison) followsLoss(i int) bool {
-	previous := c.evidence[i].previous
-	return previous != none && c.Packets[previous].Fate == Lost
+// everArrived reports whether some send of a packet's message is known to have.
+func (c *Comparison) everArrived(m *mad) bool { return c.histories.Get(m.first).arrivals > 0 }
+
+// followsLosses reports whether the n sends before this one were lost.
+func (c *Comparison) followsLosses(m *mad, n int) bool {
+	for previous := m.previous; n > 0; n-- {
+		if previous == none {
+			return false
+		}
+		send := c.mads.Get(previous)
+		if send.fate != Lost {
+			return false
+		}
+		previous = send.previous
+	}
+	return true
 }

@@ -18,6 +18,9 @@ func TestTooManyMADsAreRefused(t *testing.T) {
 		if _, err := Captures(s.Reader(), s.Reader()); (err != nil) != refused || refused && !strings.Contains(err.Error(), "capture A holds over 2 MADs") {
 			t.Errorf("with a limit of %d: %v", limit, err)
 		}
+		if err := Stream(s.Reader(), s.Reader(), func(*Comparison) error { return nil }); err != nil {
+			t.Errorf("Stream has a limit: %v", err)
+		}
 	}
 }
 

@@ -2,101 +2,148 @@ package compare
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/madcap/madcap/flows/internal/align"
+	"github.com/madcap/madcap/flows/internal/spill"
+	"github.com/madcap/madcap/pcaps"
 )
 
-// merge puts the packets of both captures into one order, on A's clock.
-func (c *comparison) merge(skew time.Duration, steady bool) {
+// merger puts the MADs of both captures into one order.
+type merger struct {
+	*Comparison
+	// zero is the time of the first, on A's clock.
+	zero time.Duration
+}
+
+// merge lists each MAD once, on A's clock.
+func (c *Comparison) merge(skew time.Duration, steady bool) {
 	a, b := c.recordings[A], c.recordings[B]
 	c.covered[A].to = a.length
-	onlyB := c.moveToClockOfA(skew, steady)
-	c.Packets = make([]Packet, 0, len(a.sightings)+len(onlyB))
-	c.evidence = make([]evidence, 0, cap(c.Packets))
-	for i := range a.sightings {
-		s := &a.sightings[i]
-		if s.twin != unmatched {
-			s = c.join(s, &b.sightings[s.twin])
+	c.moveToClockOfA(skew, steady)
+	c.mads = spill.NewArray[mad](c.store)
+	g := merger{Comparison: c}
+	onlyB := b.nextUnmatched(0)
+	emitOnlyB := func() {
+		g.emit(b.alone(onlyB, B))
+		onlyB = b.nextUnmatched(onlyB + 1)
+	}
+	for i, id := range a.identities.All() {
+		var m mad
+		if id.Twin == unmatched {
+			m = a.alone(i, A)
+		} else {
+			m = c.join(i, id)
 		}
-		for len(onlyB) > 0 && (onlyB[0].At < s.At || onlyB[0].At == s.At && onlyB[0].Frames[B] < s.Frames[B]) {
-			c.emit(onlyB[0])
-			onlyB = onlyB[1:]
+		for onlyB != none && b.precedes(onlyB, &m) {
+			emitOnlyB()
 		}
-		c.emit(s)
+		g.emit(m)
 	}
-	for _, s := range onlyB {
-		c.emit(s)
+	for onlyB != none {
+		emitOnlyB()
 	}
-	c.recordings = [2]*recording{}
-
-	var zero time.Duration
-	if len(c.Packets) > 0 {
-		zero = c.Packets[0].At
+	for side, r := range c.recordings {
+		r.sightings.Free()
+		r.identities.Free()
+		c.covered[side].from -= g.zero
+		c.covered[side].to -= g.zero
 	}
-	for i := range c.Packets {
-		c.Packets[i].At -= zero
-	}
-	for side := range c.covered {
-		c.covered[side].from -= zero
-		c.covered[side].to -= zero
-	}
-	for _, p := range c.paths.all {
-		p.damaged[A].at -= zero
-		p.damaged[B].at -= zero
+	c.spans.Free()
+	for _, damaged := range c.damaged {
+		damaged[A].at -= g.zero
+		damaged[B].at -= g.zero
 	}
 }
 
-// moveToClockOfA corrects the times of the packets that only B holds, and returns them. Without a
-// steady skew it goes by the shared packet before each.
-func (c *comparison) moveToClockOfA(skew time.Duration, steady bool) (onlyB []*sighting) {
+// moveToClockOfA corrects the times of the packets that only B holds. Without a steady skew it goes
+// by the shared packet before each.
+func (c *Comparison) moveToClockOfA(skew time.Duration, steady bool) {
 	a, b := c.recordings[A], c.recordings[B]
-	follow := func(s *sighting) {
+	follow := func(s *align.Sighting) (atA time.Duration) {
+		atA = a.identities.Get(s.Twin).At
 		if !steady {
-			skew = s.At - a.sightings[s.twin].At
+			skew = s.At - atA
 		}
+		return atA
 	}
-	if first := slices.IndexFunc(b.sightings, func(s sighting) bool { return s.twin != unmatched }); first >= 0 {
-		follow(&b.sightings[first])
+	for _, s := range b.identities.All() {
+		if s.Twin != unmatched {
+			follow(s)
+			break
+		}
 	}
 	c.covered[B].from = -skew
 	earliest := -skew
-	for i := range b.sightings {
-		if s := &b.sightings[i]; s.twin != unmatched {
-			follow(s)
-			earliest = max(earliest, a.sightings[s.twin].At)
+	for i, s := range b.identities.All() {
+		if s.Twin != unmatched {
+			earliest = max(earliest, follow(s))
 		} else {
 			earliest = max(earliest, s.At-skew)
-			s.At, onlyB = earliest, append(onlyB, s)
+			b.identities.Edit(i).At = earliest
 		}
 	}
 	c.covered[B].to = b.length - skew
-	return onlyB
 }
 
-// join makes one sighting of the two of a shared packet.
-func (c *comparison) join(a, b *sighting) *sighting {
-	s := fuller(a, b)
-	s.At, s.Frames[A], s.Frames[B] = a.At, a.Frames[A], b.Frames[B]
-	s.path.shared++
-	s.path.largestMAD = max(s.path.largestMAD, int(s.size))
-	s.path.noteICRCs([2]icrc{a.icrc, b.icrc}, s.Frames, s.At)
-	c.noteShared(s.Frames)
-	for side, frame := range s.Frames {
-		approach := [2]uint32{a.approach, b.approach}[side]
-		c.overlap[vantage{s.path, Side(side), approach}] = true
-		c.overlap[vantage{s.path.reverse, Side(side), approach}] = true
+func (r *recording) nextUnmatched(from int) int {
+	for i := from; i < r.identities.Len(); i++ {
+		if r.identities.Get(i).Twin == unmatched {
+			return i
+		}
+	}
+	return none
+}
+
+// precedes reports whether a sighting that only B holds comes before a packet of A.
+func (r *recording) precedes(i int, m *mad) bool {
+	at := r.identities.Get(i).At
+	return at < m.at || at == m.at && r.sightings.Get(i).frame < m.frames[B]
+}
+
+func newMAD(s *sighting, id *align.Sighting) mad {
+	return mad{
+		content: s.content, at: id.At, path: path(id.Path), anonymous: id.Depth == align.HeaderOnly,
+		first: none, previous: none, next: none, replacement: none,
+	}
+}
+
+// alone returns a packet that only this capture holds.
+func (r *recording) alone(i int, side Side) mad {
+	s, id := r.sightings.Get(i), r.identities.Get(i)
+	m := newMAD(&s, &id)
+	m.frames[side], m.fate = s.frame, Undecided
+	return m
+}
+
+// join makes one packet of a sighting in A and its twin, from the one that the snap length cut less.
+func (c *Comparison) join(i int, id *align.Sighting) mad {
+	a, b := c.recordings[A].sightings.Get(i), c.recordings[B].sightings.Get(id.Twin)
+	fuller, fullerID := &a, id
+	if twin := c.recordings[B].identities.Get(id.Twin); twin.Depth > id.Depth {
+		fuller, fullerID = &b, &twin
+	}
+	m := newMAD(fuller, fullerID)
+	m.at, m.frames = id.At, [2]pcaps.FrameNumber{a.frame, b.frame}
+	w := c.way(m.path)
+	w.shared++
+	w.sent++
+	w.largestMAD = max(w.largestMAD, fuller.size)
+	c.noteICRCs(m.path, [2]icrc{a.icrc, b.icrc}, m.frames, m.at)
+	c.noteShared(m.frames)
+	for side, frame := range m.frames {
+		c.noteOverlap(vantage{m.path, Side(side), [2]uint32{a.approach, b.approach}[side]})
 		c.firstShared[side] = min(frame, cmp.Or(c.firstShared[side], frame))
-		s.path.lastShared[side] = max(frame, s.path.lastShared[side])
+		w.lastShared[side] = max(frame, w.lastShared[side])
 	}
-	return s
+	return m
 }
 
-func (c *comparison) emit(s *sighting) {
-	if s.twin == unmatched {
-		s.Fate = Undecided
+func (g *merger) emit(m mad) {
+	if g.mads.Len() == 0 {
+		g.zero = m.at
 	}
-	c.Packets = append(c.Packets, s.Packet)
-	c.evidence = append(c.evidence, evidence{path: s.path, approach: s.approach, anonymous: s.depth == align.HeaderOnly, previous: none, next: none})
+	m.afterData = g.dataSinceLatestMAD(g.pair(m.path), m.at)
+	m.at -= g.zero
+	g.mads.Append(m)
 }

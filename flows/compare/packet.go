@@ -2,7 +2,6 @@ package compare
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/madcap/madcap/decode"
@@ -94,15 +93,4 @@ func (p *Packet) Label() string {
 	default:
 		return fmt.Sprintf("%v (%v)", r.Type, r.Status)
 	}
-}
-
-// endsExchange reports whether the packet is an answer that draws no answer itself.
-func (p *Packet) endsExchange() bool {
-	switch {
-	case p.Class == decode.ClassCM:
-		return !slices.Contains([]decode.Attribute{decode.AttrREQ, decode.AttrREP, decode.AttrDREQ, decode.AttrLAP, decode.AttrSIDRREQ}, p.Attribute)
-	case p.RMPP.Type != 0:
-		return p.RMPP.Type != decode.RMPPData
-	}
-	return p.Method.IsResponse()
 }

@@ -11,48 +11,51 @@ import (
 	"github.com/madcap/madcap/flows/internal/align"
 	"github.com/madcap/madcap/flows/internal/fact"
 	"github.com/madcap/madcap/flows/internal/ingest"
+	"github.com/madcap/madcap/flows/internal/spill"
 	"github.com/madcap/madcap/pcaps"
 )
 
 const unmatched = align.Unmatched
 
-// MaxMADs is the most MADs of one capture that are compared. Two such captures take about 2 GB.
+// MaxMADs is the most MADs of one capture that [Captures] takes. Two such captures take about 2 GB. [Stream] has no limit.
 const MaxMADs = 2_000_000
 
 // maxMADs lets a test lower the limit.
 var maxMADs = MaxMADs
 
-// sighting is a MAD in one capture. Its At is on that capture's clock, from the capture's first frame.
+// sighting is a MAD in one capture.
 type sighting struct {
-	Packet
-	path  *path
-	depth align.Depth
-	icrc  icrc
+	content
+	frame pcaps.FrameNumber
 	size  uint16
-	// approach sums up the ports by which a directed-route request got as far as this capture.
-	approach uint32
-	twin     int // its index in the other capture
+	icrc  icrc
 }
 
-// recording is the MADs of one capture.
+// recording is the packets of one capture.
 type recording struct {
-	Capture
-	sightings []sighting
-	// identities runs parallel to sightings, until they are matched.
-	identities     []align.Sighting
-	data           []datum
-	dataIdentities []align.Sighting
-	start          time.Time
-	length         time.Duration
+	*Capture
+	sightings *spill.Array[sighting]
+	data      *spill.Array[datum]
+	// identities runs parallel to sightings, and dataIdentities to data until they are matched. Their
+	// times count from the capture's first frame.
+	identities, dataIdentities align.Sightings
+	start                      time.Time
+	length                     time.Duration
+	// lastData is the time of the last data packet that is compared, once they are merged.
+	lastData time.Duration
 }
 
-func record(source pcaps.Source, side Side, paths *paths) (r *recording, err error) {
-	r = new(recording)
+func (c *Comparison) record(source pcaps.Source, side Side) (r *recording, err error) {
+	r = &recording{
+		Capture: &c.Captures[side], sightings: spill.NewArray[sighting](c.store), data: spill.NewArray[datum](c.store),
+		identities: spill.NewArray[align.Sighting](c.store), dataIdentities: spill.NewArray[align.Sighting](c.store),
+	}
+	tooMany := func() bool { return c.collecting && r.MADs > maxMADs }
 	r.Dropped, err = ingest.Scan(source, func(p *fact.Packet) bool {
-		r.add(p, side, paths)
-		return r.MADs <= maxMADs
+		r.add(p, side, &c.paths)
+		return !tooMany()
 	})
-	if r.MADs > maxMADs {
+	if tooMany() {
 		return nil, fmt.Errorf("capture %v holds over %d MADs, too many to compare: cut both to the time that matters (editcap -A, -B)", side, maxMADs)
 	}
 	return r, err
@@ -73,66 +76,69 @@ func (r *recording) add(p *fact.Packet, side Side, paths *paths) {
 	case p.Original != 0:
 		r.Copies++
 	default:
-		s, identity := sight(&p.Packet, paths), align.Identify(&p.Packet)
-		s.Frames[side], s.At, s.depth = p.Frame, p.At, identity.Depth
-		s.size, s.path.pair().held[side] = packetSize(&p.Packet), true
-		if p.Checked {
-			s.icrc = checkICRC(&p.Packet)
-		}
-		r.sightings = append(r.sightings, s)
-		r.identities = append(r.identities, align.Sighting{At: p.At, Identity: identity, Path: s.path.number})
-		r.MADs++
+		r.addMAD(p, side, paths)
 	}
+}
+
+func (r *recording) addMAD(p *fact.Packet, side Side, paths *paths) {
+	way := paths.between(ends(&p.Packet))
+	paths.pair(way).held[side] = true
+	r.MADs++
+	s := sighting{content: contentOf(&p.Packet), frame: p.Frame, size: packetSize(&p.Packet)}
+	if p.Checked {
+		s.icrc = checkICRC(&p.Packet)
+	}
+	r.sightings.Append(s)
+	r.identities.Append(identify(p, way))
 }
 
 func (r *recording) addData(p *fact.Packet, side Side, paths *paths) {
 	way := paths.between(ends(&p.Packet))
-	way.pair().held[side] = true
-	way.noteData(side, p.At)
+	paths.pair(way).held[side] = true
+	paths.noteData(way, side, p.At)
 	r.Data++
 	if r.Data > maxData {
 		return
 	}
-	r.data = append(r.data, datum{
-		path: way, side: side, frame: p.Frame, at: p.At, icrc: checkICRC(&p.Packet),
+	r.data.Append(datum{
+		side: side, frame: p.Frame, at: p.At, icrc: checkICRC(&p.Packet),
 		qpn: p.BTH.DestQP, psn: p.BTH.PSN, opcode: p.BTH.Opcode, size: packetSize(&p.Packet),
 	})
-	r.dataIdentities = append(r.dataIdentities, align.Sighting{At: p.At, Identity: align.Identify(&p.Packet), Path: way.number})
+	r.dataIdentities.Append(identify(p, way))
+}
+
+func identify(p *fact.Packet, way path) align.Sighting {
+	return align.Sighting{At: p.At, Identity: align.Identify(&p.Packet), Path: int(way), Twin: unmatched}
 }
 
 // match links the sightings of each packet that is in both captures, and counts them.
-func match(a, b *recording) (mads, data int) {
-	mads = align.Match(a.identities, b.identities)
-	data = align.MatchData(a.dataIdentities, b.dataIdentities, a.identities, b.identities)
-	for _, r := range []*recording{a, b} {
-		for i := range r.sightings {
-			r.sightings[i].twin = r.identities[i].Twin
+func (c *Comparison) match() (sharedData int) {
+	a, b := c.recordings[A], c.recordings[B]
+	c.Shared = align.Match(c.store, a.identities, b.identities)
+	sharedData = align.MatchData(c.store, a.dataIdentities, b.dataIdentities, a.identities, b.identities)
+	for _, r := range c.recordings {
+		for i, id := range r.dataIdentities.All() {
+			d := r.data.Edit(i)
+			d.path, d.twin = path(id.Path), int32(id.Twin)
 		}
-		for i := range r.data {
-			r.data[i].twin = int32(r.dataIdentities[i].Twin)
-		}
-		r.identities, r.dataIdentities = nil, nil
-		r.markResends()
+		r.dataIdentities.Free()
+		r.markResends(c.store)
 	}
-	return mads, data
+	return sharedData
 }
 
-func sight(p *decode.Packet, paths *paths) sighting {
+func contentOf(p *decode.Packet) content {
 	m := &p.MAD
-	s := sighting{
-		Packet: Packet{PSN: p.BTH.PSN, Class: m.Class, Method: m.Method, Status: m.Status, Attribute: m.Attribute, TID: m.TID},
-		path:   paths.between(ends(p)),
-	}
-	s.Direction = &s.path.Direction
+	c := content{psn: p.BTH.PSN, class: m.Class, method: m.Method, status: m.Status, attribute: m.Attribute, tid: m.TID}
 	switch {
 	case m.Class == decode.ClassSubnetDirected:
-		s.approach = approach(m)
+		c.approach = approach(m)
 	case m.Class == decode.ClassCM:
-		s.CM = readCM(m)
+		c.cm = readCM(m)
 	case m.Class.UsesRMPP():
-		s.RMPP = readRMPP(m)
+		c.rmpp = readRMPP(m)
 	}
-	return s
+	return c
 }
 
 func ends(p *decode.Packet) (from, to address) {

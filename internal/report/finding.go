@@ -18,6 +18,11 @@ func Tally(findings []flow.Finding) string {
 	for _, f := range findings {
 		counts[f.Severity]++
 	}
+	return TallyOf(counts)
+}
+
+// TallyOf is Tally for findings that are counted already.
+func TallyOf(counts map[flow.Severity]int) string {
 	words := text.Count(counts[flow.Error], "error") + ", " + text.Count(counts[flow.Warning], "warning")
 	if counts[flow.Note] > 0 {
 		words += ", " + text.Count(counts[flow.Note], "note")

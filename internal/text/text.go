@@ -75,22 +75,45 @@ func List(items []string) string {
 
 // Frames cites frames with runs folded, as in "#1-3,7". After four runs it ends with "...".
 func Frames(frames ...pcaps.FrameNumber) string {
-	const maxRuns = 4
+	var list FrameList
+	for _, frame := range frames {
+		list.Add(frame)
+	}
+	return list.String()
+}
+
+// FrameList is [Frames] for any number of frames, which it takes one at a time.
+type FrameList struct {
+	runs [4]struct{ first, last pcaps.FrameNumber }
+	used int
+	cut  bool
+}
+
+// Add takes the next frame.
+func (l *FrameList) Add(frame pcaps.FrameNumber) {
+	switch {
+	case l.cut:
+	case l.used > 0 && frame == l.runs[l.used-1].last+1:
+		l.runs[l.used-1].last = frame
+	case l.used == len(l.runs):
+		l.cut = true
+	default:
+		l.runs[l.used].first, l.runs[l.used].last = frame, frame
+		l.used++
+	}
+}
+
+func (l *FrameList) String() string {
 	var runs []string
-	for start := 0; start < len(frames); {
-		if len(runs) == maxRuns {
-			runs = append(runs, "...")
-			break
+	for _, r := range l.runs[:l.used] {
+		run := fmt.Sprint(r.first)
+		if r.last > r.first {
+			run += fmt.Sprint("-", r.last)
 		}
-		end := start
-		for end+1 < len(frames) && frames[end+1] == frames[end]+1 {
-			end++
-		}
-		run := fmt.Sprint(frames[start])
-		if end > start {
-			run += fmt.Sprint("-", frames[end])
-		}
-		runs, start = append(runs, run), end+1
+		runs = append(runs, run)
+	}
+	if l.cut {
+		runs = append(runs, "...")
 	}
 	if runs == nil {
 		return ""

@@ -77,7 +77,7 @@ func TestRun(t *testing.T) {
 	if err := os.WriteFile(standIn, []byte("#!/bin/sh\necho \"$*\" >>\"$0.log\"\n"), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	args := []string{"--dir", dir, "--packets=50", "--runs=2", "--rows=storm-ndjson,silence", "--madcap"}
+	args := []string{"--dir", dir, "--packets=50", "--runs=2", "--rows=storm-ndjson,silence,compare", "--madcap"}
 	var out strings.Builder
 	if _, err := run(append(args, standIn), &out, io.Discard); err != nil {
 		t.Fatal(err)
@@ -89,6 +89,8 @@ func TestRun(t *testing.T) {
 	}
 	calls, _ := os.ReadFile(standIn + ".log")
 	want := strings.Repeat("flows --format ndjson "+dir+"/storm-50.pcap\n", 3) + strings.Repeat("analyze "+dir+"/silence-50.pcap\n", 3)
+	sweeps := filepath.Join(dir, "sweep")
+	want += strings.Repeat("compare "+sweeps+"-50.pcap "+sweeps+"-lacking-100-50.pcap\n", 3)
 	if string(calls) != want {
 		t.Errorf("ran\n%swant\n%s", calls, want)
 	}

@@ -54,13 +54,21 @@ func (b *runner) measure(row row) (result, error) {
 		row.peer, row.targets = dd, row.targets[1:] // the first is the ratio to tshark
 	}
 	r := result{row: row, packets: file.packets}
-	madcapOn := func(c capture) []string { return slices.Concat([]string{b.madcap}, row.args, []string{c.path}) }
+	var second []string
+	if slices.Equal(row.args, comparison) {
+		lossy, err := b.capture(input{row.load.Lacking(100), row.scale})
+		if err != nil {
+			return r, err
+		}
+		second = []string{lossy.path}
+	}
+	madcapOn := func(c capture) []string { return slices.Concat([]string{b.madcap}, row.args, []string{c.path}, second) }
 	quick := []contender{
 		{&r.read, []string{"dd", "if=" + file.path, "of=" + os.DevNull, "bs=256K"}},
 		{&r.madcap, madcapOn(file)},
 	}
 	if b.baseline != "" {
-		quick = append(quick, contender{&r.baseline, slices.Concat([]string{b.baseline}, row.args, []string{file.path})})
+		quick = append(quick, contender{&r.baseline, slices.Concat([]string{b.baseline}, row.args, []string{file.path}, second)})
 	}
 	if row.peer == tenth {
 		small, err := b.capture(input{row.load, 1})
@@ -74,7 +82,7 @@ func (b *runner) measure(row row) (result, error) {
 		quick = append(quick, contender{&r.other, slices.Concat([]string{b.madcap}, analyze, []string{file.path})})
 	}
 	runs := b.runs
-	if row.load == load.Mesh || row.load == load.Refused || row.load == load.Reassign {
+	if row.load == load.Mesh || row.load == load.Refused || row.load == load.Reassign || second != nil {
 		runs = min(runs, 3) // each takes seconds
 	}
 

@@ -39,8 +39,10 @@ type row struct {
 }
 
 var (
-	analyze     = []string{"analyze"}
-	ndjson      = []string{"flows", "--format", "ndjson"}
+	analyze = []string{"analyze"}
+	ndjson  = []string{"flows", "--format", "ndjson"}
+	// comparison gets a second capture, which lacks one frame in a hundred.
+	comparison  = []string{"compare"}
 	threeFields = []string{"packets", "-e", "frame", "-e", "mad.tid", "-e", "mad.attribute"}
 
 	rows = []row{
@@ -55,6 +57,7 @@ var (
 		{"sweep-fields", input{load.Sweep, 1}, threeFields, tshark, []target{timesAsFast(30), peakUnder(usualPeak)}},
 		{"mesh", input{load.Mesh, 1}, analyze, dd, []target{peakUnder(512)}},
 		{"refused", input{load.Refused, 1}, analyze, dd, []target{peakUnder(512)}},
+		{"compare", input{load.Sweep, 1}, comparison, dd, []target{peakUnder(256)}},
 		{"reassign-html", input{load.Reassign, 1}, []string{"analyze", "--format", "html"}, analysis, []target{timesTheTime(3)}},
 		{"reassign-fabric", input{load.Reassign, 1}, []string{"fabric", "--all"}, analysis, []target{timesTheTime(3)}},
 		{"reassign-extract", input{load.Reassign, 1}, []string{"extract", "-w", "-"}, analysis, []target{timesTheTime(3)}},

@@ -96,7 +96,8 @@ func (b *Builder) add(next *run, describe func() fields.Message) {
 		b.foldWindows()
 	}
 	b.runs = append(b.runs, *next)
-	if !b.Unfolded && len(b.runs) > 2*(headRungs+tailRungs) && len(b.runs)%tailRungs == 0 {
+	// A frame after a silence adds two runs, which may step over a multiple.
+	if !b.Unfolded && len(b.runs) > 2*(headRungs+tailRungs) && len(b.runs)%tailRungs <= 1 {
 		b.elide()
 	}
 }
@@ -229,14 +230,21 @@ func (b *Builder) Rungs() []Rung {
 	}
 	rungs := make([]Rung, len(b.runs))
 	for i := range b.runs {
-		if rungs[i] = b.runs[i].rung(); b.runs[i].class == silence {
-			b.explainSilence(&rungs[i], &b.runs[i-1], &b.runs[min(i+1, len(b.runs)-1)])
-		}
+		rungs[i] = b.rung(i, b.latest-b.runs[0].At)
 	}
 	return rungs
 }
 
-func (b *Builder) explainSilence(r *Rung, before, after *run) {
+// rung words one run of a ladder that spans that time.
+func (b *Builder) rung(i int, span time.Duration) Rung {
+	r := b.runs[i].rung()
+	if b.runs[i].class == silence {
+		explainSilence(&r, &b.runs[i-1], &b.runs[min(i+1, len(b.runs)-1)], span)
+	}
+	return r
+}
+
+func explainSilence(r *Rung, before, after *run, span time.Duration) {
 	length := r.Until - r.At
 	r.Trouble = after.isRepeat()
 	if after.class != segmentsAgain {
@@ -245,5 +253,5 @@ func (b *Builder) explainSilence(r *Rung, before, after *run) {
 	if before.class == segments || before.class == segmentsAgain {
 		r.Label = text.Duration(length) + " with no ACK"
 	}
-	r.Note = fmt.Sprintf("STALL: %.0f%% of the time", 100*length.Seconds()/(b.latest-b.runs[0].At).Seconds())
+	r.Note = fmt.Sprintf("STALL: %.0f%% of the time", 100*length.Seconds()/span.Seconds())
 }

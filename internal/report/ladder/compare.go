@@ -2,6 +2,9 @@ package ladder
 
 import (
 	"fmt"
+	"iter"
+	"slices"
+	"sync"
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/compare"
@@ -11,61 +14,65 @@ import (
 // mostUnfiltered is the most packets between two hosts that a ladder takes whatever their fate.
 const mostUnfiltered = 30
 
-// Compared returns a two-sided ladder for each two hosts between which a packet was lost or, if
+// Compared yields a two-sided ladder for each two hosts between which a packet was lost or, if
 // none was, for each two that exchanged only a few. Of a long conversation it takes the
-// transactions that lost a packet, unless all is set.
-func Compared(result *compare.Result, all bool) []Ladder {
-	type transaction struct {
-		class decode.Class
-		tid   decode.TID
-	}
-	type conversation struct {
-		rightward *compare.Direction
-		packets   []*compare.Packet
-		hit       map[transaction]bool
-	}
-	var inOrder []*conversation
-	byDirection := make(map[*compare.Direction]*conversation)
-	for i := range result.Packets {
-		p := &result.Packets[i]
-		if p.Fate == compare.Elsewhere {
-			continue
-		}
-		c := byDirection[p.Direction]
-		if c == nil {
-			c = &conversation{rightward: p.Direction, hit: make(map[transaction]bool)}
-			if p.Direction.Placed && p.Direction.Sender == compare.B {
-				c.rightward = p.Direction.Reverse
+// transactions that lost a packet, unless all is set. The rungs come apart, and are made only if they are read.
+func Compared(c *compare.Comparison, all bool) iter.Seq2[Ladder, iter.Seq[Rung]] {
+	return func(yield func(Ladder, iter.Seq[Rung]) bool) {
+		for v := range c.Conversations() {
+			rightward := v.Direction
+			if rightward.Placed && rightward.Sender == compare.B {
+				rightward = rightward.Reverse
 			}
-			byDirection[p.Direction], byDirection[p.Direction.Reverse], inOrder = c, c, append(inOrder, c)
-		}
-		if c.packets = append(c.packets, p); p.Fate == compare.Lost {
-			c.hit[transaction{p.Class, p.TID}] = true
-		}
-	}
-	var ladders []Ladder
-	for _, c := range inOrder {
-		whole := all || len(c.packets) <= mostUnfiltered
-		if len(c.hit) == 0 && !all && (!whole || len(result.Lost) > 0) {
-			continue
-		}
-		b := Builder{Unfolded: all}
-		afterData := false
-		for _, p := range c.packets {
-			afterData = afterData || p.AfterData
-			if whole || c.hit[transaction{p.Class, p.TID}] {
-				b.addCompared(p, c.rightward, afterData)
-				afterData = false
+			var rungs iter.Seq[Rung]
+			switch lossy := rightward.Lost+rightward.Reverse.Lost > 0; {
+			case all:
+				rungs = unfolded(v, rightward)
+			case v.MADs <= mostUnfiltered && (lossy || c.Fates[compare.Lost] == 0):
+				rungs = folded(v.Packets(), rightward)
+			case lossy:
+				rungs = folded(v.AroundLosses(), rightward)
+			default:
+				continue
+			}
+			if !yield(Ladder{Left: rightward.From.String(), Right: rightward.To.String(), TwoSided: true}, rungs) {
+				return
 			}
 		}
-		ladders = append(ladders, Ladder{Left: c.rightward.From.String(), Right: c.rightward.To.String(), TwoSided: true, Rungs: b.Rungs()})
 	}
-	return ladders
 }
 
-func (b *Builder) addCompared(p *compare.Packet, rightward *compare.Direction, afterData bool) {
+func folded(packets iter.Seq[compare.Packet], rightward *compare.Direction) iter.Seq[Rung] {
+	rungs := sync.OnceValue(func() []Rung {
+		var b Builder
+		for p := range packets {
+			b.addCompared(&p, rightward)
+		}
+		return b.Rungs()
+	})
+	return func(yield func(Rung) bool) { slices.Values(rungs())(yield) }
+}
+
+// unfolded holds no more than the rung before.
+func unfolded(v compare.Conversation, rightward *compare.Direction) iter.Seq[Rung] {
+	return func(yield func(Rung) bool) {
+		b := Builder{Unfolded: true}
+		for p := range v.Packets() {
+			given := len(b.runs)
+			b.addCompared(&p, rightward)
+			for i := given; i < len(b.runs); i++ {
+				if !yield(b.rung(i, v.Length)) {
+					return
+				}
+			}
+			b.runs = slices.Delete(b.runs, 0, len(b.runs)-1)
+		}
+	}
+}
+
+func (b *Builder) addCompared(p *compare.Packet, rightward *compare.Direction) {
 	inA, inB := p.Frames[compare.A], p.Frames[compare.B]
-	next := run{method: p.Method, attribute: p.Attribute, fate: fate(p), afterData: afterData, Rung: Rung{
+	next := run{method: p.Method, attribute: p.Attribute, fate: fate(p), afterData: p.AfterData, Rung: Rung{
 		Direction: Leftward, At: p.At, Until: p.At, First: inA, Last: inA, FirstInB: inB, LastInB: inB, Frames: 1, Lost: p.Fate == compare.Lost,
 	}}
 	if p.Direction == rightward {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows"
+	"github.com/madcap/madcap/flows/compare"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/internal/dev/scenario"
 	"github.com/madcap/madcap/pcaps"
@@ -142,5 +143,15 @@ func TestALongLadderKeepsItsEndsAndFindings(t *testing.T) {
 	rungs := build(t, s, b, marked)
 	if len(rungs) > headRungs+tailRungs+3 || rungs[headRungs].Kind != Omitted || rungs[headRungs+1].First != marked || rungs[len(rungs)-1].Last != 4000 {
 		t.Errorf("%d rungs: %+v", len(rungs), rungs[headRungs:])
+	}
+}
+
+func TestSlowTrafficIsElidedAsItComes(t *testing.T) {
+	var b Builder
+	for i := range 1000 {
+		b.addCompared(&compare.Packet{At: time.Duration(i) * time.Second}, nil)
+	}
+	if len(b.runs) > 100 {
+		t.Errorf("%d runs are held", len(b.runs))
 	}
 }

@@ -21,10 +21,12 @@ func (s Seconds) MarshalJSON() ([]byte, error) { return appendSeconds(nil, time.
 
 func (s Seconds) String() string { return string(appendSeconds(nil, time.Duration(s))) }
 
+const indent = "  "
+
 // WriteJSON writes one indented document.
 func WriteJSON(w io.Writer, document any) error {
 	encoder := newEncoder(w)
-	encoder.SetIndent("", "  ")
+	encoder.SetIndent("", indent)
 	return encoder.Encode(document)
 }
 

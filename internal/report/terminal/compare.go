@@ -2,18 +2,19 @@ package terminal
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
 	"github.com/madcap/madcap/flows/compare"
+	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/internal/report"
 	"github.com/madcap/madcap/internal/report/ladder"
 	"github.com/madcap/madcap/internal/text"
 )
 
 // Comparison writes what two captures of one run show together.
-func (s *Screen) Comparison(names [2]string, r *compare.Result) {
-	const mostLadders = 3
+func (s *Screen) Comparison(names [2]string, r *compare.Comparison, findings iter.Seq[flow.Finding]) {
 	s.Heading(comparisonHeading(r))
 	var facts []report.Field
 	for side, c := range r.Captures {
@@ -32,37 +33,48 @@ func (s *Screen) Comparison(names [2]string, r *compare.Result) {
 	}
 	s.Fields(bodyIndent, facts)
 
-	ladders := ladder.Compared(r, s.All)
-	for i, l := range ladders {
-		s.Line("")
-		if i == mostLadders && !s.All {
-			s.Paragraph("", fmt.Sprintf("... and %s of hosts; --all shows them", text.Count(len(ladders)-i, "more pair")))
-			break
+	s.comparedLadders(r)
+	s.dataCounts(r.QueuePairs())
+	counts := s.findings(func(yield func(flow.Finding) bool) {
+		for f := range findings {
+			f.Frames = nil // Seen gives them with their capture
+			if !yield(f) {
+				return
+			}
 		}
-		s.Ladder(l)
-	}
-	s.dataCounts(r.Data.QueuePairs)
-	findings := slices.Clone(r.Findings)
-	for i := range findings {
-		findings[i].Frames = nil // Seen gives them with their capture
-	}
-	s.Findings(findings)
+	})
 	s.Line("")
-	s.Heading(report.Tally(r.Findings))
+	s.Heading(report.TallyOf(counts))
 }
 
-func comparisonHeading(r *compare.Result) string {
-	if r.Captures[compare.A].Data+r.Captures[compare.B].Data == 0 {
-		return fmt.Sprintf("%s in both captures, %d lost between them", text.Count(r.Shared, "MAD"), len(r.Lost))
+func (s *Screen) comparedLadders(r *compare.Comparison) {
+	const mostLadders = 3
+	ladders := 0
+	for l, rungs := range ladder.Compared(r, s.All) {
+		ladders++
+		if s.All || ladders <= mostLadders {
+			s.Line("")
+			s.ladder(l, rungs)
+		}
 	}
-	lost := madsAndData(len(r.Lost), len(r.Data.Lost))
+	if !s.All && ladders > mostLadders {
+		s.Line("")
+		s.Paragraph("", fmt.Sprintf("... and %s of hosts; --all shows them", text.Count(ladders-mostLadders, "more pair")))
+	}
+}
+
+func comparisonHeading(r *compare.Comparison) string {
+	if r.Captures[compare.A].Data+r.Captures[compare.B].Data == 0 {
+		return fmt.Sprintf("%s in both captures, %d lost between them", text.Count(r.Shared, "MAD"), r.Fates[compare.Lost])
+	}
+	lost := madsAndData(r.Fates[compare.Lost], r.DataFates[compare.Lost])
 	verdict := lost + " lost"
-	if fates := r.Data.Fates; lost == "" && fates[compare.Outside]+fates[compare.Elsewhere]+fates[compare.Undecided] > 0 {
+	if fates := r.DataFates; lost == "" && fates[compare.Outside]+fates[compare.Elsewhere]+fates[compare.Undecided] > 0 {
 		verdict = "not all could be judged"
 	} else if lost == "" {
 		verdict = "none lost"
 	}
-	return fmt.Sprintf("%s and %s in both captures; %s", text.Count(r.Shared, "MAD"), text.Count(r.Data.Fates[compare.Shared], "data packet"), verdict)
+	return fmt.Sprintf("%s and %s in both captures; %s", text.Count(r.Shared, "MAD"), text.Count(r.DataFates[compare.Shared], "data packet"), verdict)
 }
 
 // madsAndData leaves out a count of 0.
@@ -78,41 +90,42 @@ func madsAndData(mads, data int) string {
 }
 
 // dataCounts writes the data packets of each queue pair by size, those on which the captures differ first.
-func (s *Screen) dataCounts(all []*compare.QueuePair) {
+func (s *Screen) dataCounts(all iter.Seq[*compare.QueuePair]) {
 	const mostPairs = 8
-	if len(all) == 0 {
-		return
-	}
-	var differing, equal []*compare.QueuePair
-	for _, q := range all {
-		if slices.ContainsFunc(q.Sizes, func(n compare.SizeCount) bool { return n.Lost > 0 || n.Held[compare.A] != n.Held[compare.B] }) {
-			differing = append(differing, q)
-		} else {
-			equal = append(equal, q)
-		}
-	}
-	shown := slices.Concat(differing, equal)
-	if !s.All {
-		shown = shown[:min(len(shown), mostPairs)]
-	}
 	t := table{columns: columns("DATA FROM", "TO", "QP", ">BYTES", ">IN A", ">IN B", ">LOST")}
-	for _, q := range shown {
-		for _, n := range q.Sizes {
-			size := fmt.Sprint(n.Smallest)
-			if n.Largest > n.Smallest {
-				size += fmt.Sprint("-", n.Largest)
+	pairs := 0
+	for _, differing := range []bool{true, false} {
+		for q := range all {
+			if slices.ContainsFunc(q.Sizes, func(n compare.SizeCount) bool { return n.Lost > 0 || n.Held[compare.A] != n.Held[compare.B] }) != differing {
+				continue
 			}
-			lost := fmt.Sprint(n.Lost)
-			if n.Lost == 0 && n.Held[compare.A] != n.Held[compare.B] {
-				lost = "-"
+			pairs++
+			if s.All || pairs <= mostPairs {
+				t.addQueuePair(q)
 			}
-			t.add(q.Direction.From.String(), q.Direction.To.String(), q.QPN.String(), size, fmt.Sprint(n.Held[compare.A]), fmt.Sprint(n.Held[compare.B]), lost)
 		}
+	}
+	if pairs == 0 {
+		return
 	}
 	s.Line("")
 	s.table(t)
-	if len(shown) < len(all) {
-		s.Paragraph("", fmt.Sprintf("... and %s; --all shows them", text.Count(len(all)-len(shown), "more queue pair")))
+	if !s.All && pairs > mostPairs {
+		s.Paragraph("", fmt.Sprintf("... and %s; --all shows them", text.Count(pairs-mostPairs, "more queue pair")))
+	}
+}
+
+func (t *table) addQueuePair(q *compare.QueuePair) {
+	for _, n := range q.Sizes {
+		size := fmt.Sprint(n.Smallest)
+		if n.Largest > n.Smallest {
+			size += fmt.Sprint("-", n.Largest)
+		}
+		lost := fmt.Sprint(n.Lost)
+		if n.Lost == 0 && n.Held[compare.A] != n.Held[compare.B] {
+			lost = "-"
+		}
+		t.add(q.Direction.From.String(), q.Direction.To.String(), q.QPN.String(), size, fmt.Sprint(n.Held[compare.A]), fmt.Sprint(n.Held[compare.B]), lost)
 	}
 }
 
@@ -127,17 +140,13 @@ func clocks(c compare.Clock) string {
 	return fmt.Sprintf("B's is %s %s A's (%s); corrected", text.Duration(c.Offset.Abs()), way, accuracy)
 }
 
-func notJudged(r *compare.Result) string {
-	counts := make(map[compare.Fate]int)
-	for i := range r.Packets {
-		counts[r.Packets[i].Fate]++
-	}
+func notJudged(r *compare.Comparison) string {
 	var parts []string
 	add := func(fate compare.Fate, why string) {
 		if fate == compare.Outside && max(r.Captures[compare.A].Data, r.Captures[compare.B].Data) > compare.MaxData {
 			why += fmt.Sprintf(" or after the first %d data packets", compare.MaxData)
 		}
-		if packets := madsAndData(counts[fate], r.Data.Fates[fate]); packets != "" {
+		if packets := madsAndData(r.Fates[fate], r.DataFates[fate]); packets != "" {
 			parts = append(parts, packets+" "+why)
 		}
 	}

@@ -2,6 +2,8 @@ package terminal
 
 import (
 	"fmt"
+	"iter"
+	"slices"
 	"strings"
 
 	"github.com/madcap/madcap/flows/flow"
@@ -39,38 +41,56 @@ func (s *Screen) Summary(summary flow.Summary) {
 }
 
 // Findings writes each finding after an empty line. Of a flood of one rule it writes the first few.
-func (s *Screen) Findings(findings []flow.Finding) {
-	type flood struct {
+func (s *Screen) Findings(findings []flow.Finding) { s.findings(slices.Values(findings)) }
+
+// flood is the findings of one rule and severity.
+type flood struct {
+	count, written int
+	// next is the first few of those that folding leaves out.
+	next []flow.Finding
+}
+
+// findings reads them twice, and counts each severity.
+func (s *Screen) findings(findings iter.Seq[flow.Finding]) map[flow.Severity]int {
+	type kind struct {
 		rule     string
 		severity flow.Severity
 	}
-	floods := make(map[flood][]*flow.Finding)
-	for i := range findings {
-		key := flood{findings[i].Rule, findings[i].Severity}
-		floods[key] = append(floods[key], &findings[i])
+	floods, counts := make(map[kind]*flood), make(map[flow.Severity]int)
+	for f := range findings {
+		key := kind{f.Rule, f.Severity}
+		if floods[key] == nil {
+			floods[key] = new(flood)
+		}
+		like := floods[key]
+		like.count++
+		counts[f.Severity]++
+		if like.count > mostOfOneRule && len(like.next) < mostTitlesAfter {
+			like.next = append(like.next, f)
+		}
 	}
-	written := make(map[flood]int)
-	for i := range findings {
-		key := flood{findings[i].Rule, findings[i].Severity}
-		folded := !s.All && len(floods[key]) > mostOfOneRule+1
-		if written[key]++; folded && written[key] > mostOfOneRule {
+	for f := range findings {
+		like := floods[kind{f.Rule, f.Severity}]
+		folded := !s.All && like.count > mostOfOneRule+1
+		if like.written++; folded && like.written > mostOfOneRule {
 			continue
 		}
 		s.Line("")
-		s.Finding(&findings[i])
-		if folded && written[key] == mostOfOneRule {
+		s.Finding(&f)
+		if folded && like.written == mostOfOneRule {
 			s.Line("")
-			s.flood(floods[key][mostOfOneRule:])
+			s.flood(like.next, like.count-mostOfOneRule)
 		}
 	}
+	return counts
 }
 
-func (s *Screen) flood(rest []*flow.Finding) {
-	s.findingTitle(rest[0].Severity, rest[0].Rule, fmt.Sprintf("%d more like these; --all shows each in full", len(rest)))
-	for _, f := range rest[:min(len(rest), mostTitlesAfter)] {
+func (s *Screen) flood(next []flow.Finding, rest int) {
+	s.findingTitle(next[0].Severity, next[0].Rule, fmt.Sprintf("%d more like these; --all shows each in full", rest))
+	for _, f := range next {
 		s.hanging(bodyIndent, bodyIndent+bodyIndent, f.Title+"  "+text.Frames(f.Frames[:min(1, len(f.Frames))]...), plain)
 	}
-	if len(rest) > mostTitlesAfter {
+	if rest > len(next) {
 		s.Line(bodyIndent + "...")
 	}
 }

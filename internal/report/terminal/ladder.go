@@ -1,6 +1,8 @@
 package terminal
 
 import (
+	"iter"
+	"slices"
 	"strings"
 
 	"github.com/madcap/madcap/internal/report"
@@ -17,14 +19,17 @@ const (
 )
 
 // Ladder draws a ladder diagram.
-func (s *Screen) Ladder(l ladder.Ladder) {
+func (s *Screen) Ladder(l ladder.Ladder) { s.ladder(l, slices.Values(l.Rungs)) }
+
+// ladder reads the rungs twice: to measure them, and to draw them.
+func (s *Screen) ladder(l ladder.Ladder, rungs iter.Seq[ladder.Rung]) {
 	leastNote := 14
 	timeWidth, frames, lane := len(s.Clock.Heading("TIME")), "FRAMES", narrowestLane
 	if l.TwoSided {
 		frames = "A"
 	}
 	framesWidth, farWidth := len(frames), 0
-	for _, r := range l.Rungs {
+	for r := range rungs {
 		timeWidth = max(timeWidth, len(s.Clock.Cell(r.At)))
 		framesWidth = max(framesWidth, len(frameCell(l, r.First, r.Last)))
 		// An address is never broken, so the note must have room for it.
@@ -53,7 +58,7 @@ func (s *Screen) Ladder(l ladder.Ladder) {
 	}
 	s.Line(s.paint(faint, strings.TrimRight(line(s.Clock.Heading("TIME"), frames, ends[len(ends)-1], far, ""), " ")))
 
-	for _, r := range l.Rungs {
+	for r := range rungs {
 		time, frames, far := "", "", ""
 		if r.Kind != ladder.Silence {
 			time, frames = s.Clock.Cell(r.At), frameCell(l, r.First, r.Last)

@@ -46,6 +46,24 @@ var (
 // All returns the loads that madcap is tuned for.
 func All() []*Load { return []*Load{Sweep, Storm, Bulk, Silence, Paths} }
 
+// Lacking returns the load as a second capture would have it that lacks every nth frame.
+func (l *Load) Lacking(n int) *Load {
+	lossy := *l
+	lossy.Name = fmt.Sprintf("%s-lacking-%d", l.Name, n)
+	lossy.generate = func(recorded []pcaps.Frame, packets int) traffic {
+		return func(yield func(time.Time, []byte) bool) {
+			frames := 0
+			for at, data := range l.generate(recorded, packets) {
+				frames++
+				if frames%n != 0 && !yield(at, data) {
+					return
+				}
+			}
+		}
+	}
+	return &lossy
+}
+
 // Write writes the load as classic pcap, and returns how many packets it holds: the number asked
 // for, rounded up to a whole repetition.
 func (l *Load) Write(dst io.Writer, packets int) (written int, err error) {
