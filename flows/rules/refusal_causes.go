@@ -68,7 +68,7 @@ func noListener(c *check.Case, suspects []check.Suspect) (means, next string) {
 		means = fmt.Sprintf("%s was reachable, but nothing there listened %s.", server, where)
 	}
 	if len(suspects) > 0 {
-		why, step := suspicion(suspects)
+		why, step := claimsAndSteps(suspects)
 		means, next = sentences(means, why), step
 	}
 	switch fix := ulp.ListenerOf(ulp.RequestOf(c.Connection)).Fix; {

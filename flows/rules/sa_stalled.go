@@ -55,7 +55,7 @@ func duringSAStall(v victim) check.Verdict {
 }
 
 func describeSAStall(v victim) (claim, next string) {
-	return "the SA on " + v.peer() + " had stalled", ""
+	return "the SA on " + v.peer() + " had stalled", "On " + v.peer() + " look for what held the subnet manager up at that time."
 }
 
 func saStallWords(g *check.Group) check.Text {

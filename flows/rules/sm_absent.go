@@ -49,7 +49,7 @@ func duringAbsence(v victim) check.Verdict {
 }
 
 func describeAbsence(v victim) (claim, next string) {
-	return "no subnet manager runs on " + v.peer(), ""
+	return "no subnet manager runs on " + v.peer(), "On " + v.peer() + " read why it exited (/var/log/opensm.log)."
 }
 
 func absenceWords(g *check.Group) check.Text {

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -162,6 +163,14 @@ func (v victim) end(p fact.Party, side flow.Side) flow.Endpoint {
 
 // suspicion words the causes that the capture leaves open, and the steps that tell them apart.
 func suspicion(suspects []check.Suspect) (means, next string) {
+	means, next = claimsAndSteps(suspects)
+	return means, cmp.Or(next, captureBothEnds)
+}
+
+const captureBothEnds = "Capture at both ends, and run `madcap compare`."
+
+// claimsAndSteps is suspicion for a rule with a step of its own: next is empty if no suspect has one.
+func claimsAndSteps(suspects []check.Suspect) (means, next string) {
 	const mostSteps = 2
 	var claims, steps []string
 	for _, s := range suspects {
@@ -172,7 +181,7 @@ func suspicion(suspects []check.Suspect) (means, next string) {
 	}
 	switch {
 	case len(suspects) == 0:
-		return "The capture rules out the usual causes.", "Capture at both ends, and run `madcap compare`."
+		return "The capture rules out the usual causes.", captureBothEnds
 	case suspects[0].Standing == check.Proven:
 		s := suspects[0]
 		means = "The cause is that " + s.Claim + when(s.Why != "", ": %s", s.Why) + when(s.Frames != nil, " (%s)", citeAll(s.Frames...)) + "."
