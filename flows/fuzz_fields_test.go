@@ -1,6 +1,10 @@
 package flows_test
 
 import (
+	"cmp"
+	"encoding/json"
+	"flag"
+	"hash/crc32"
 	"io"
 	"math/rand/v2"
 	"os"
@@ -13,9 +17,14 @@ import (
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows"
 	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/flows/rules"
 	"github.com/madcap/madcap/internal/dev/testenv"
 	"github.com/madcap/madcap/internal/report"
+	"github.com/madcap/madcap/internal/report/detail"
 	"github.com/madcap/madcap/internal/report/dot"
+	"github.com/madcap/madcap/internal/report/fields"
+	"github.com/madcap/madcap/internal/report/flowlist"
+	"github.com/madcap/madcap/internal/report/html"
 	"github.com/madcap/madcap/internal/report/record"
 	"github.com/madcap/madcap/internal/report/terminal"
 	"github.com/madcap/madcap/pcaps"
@@ -41,7 +50,6 @@ func smallSamples(f *testing.F) (samples [][]pcaps.Frame) {
 }
 
 // mutate reads edits of four bytes: what to do, to which frame, where in its MAD, and with what value.
-// It corrects the ICRC, or the trackers would not believe the frame.
 func mutate(frames []pcaps.Frame, edits []byte) []pcaps.Frame {
 	frames = slices.Clone(frames)
 	var p decode.Packet
@@ -57,56 +65,156 @@ func mutate(frames []pcaps.Frame, edits []byte) []pcaps.Frame {
 		case 2:
 			frames[i].Data = frames[i].Data[:max(0, len(frames[i].Data)-at)]
 		case 3:
-			at %= 64 // the headers
-			fallthrough
-		default:
-			frames[i].Data = slices.Clone(frames[i].Data)
-			if p.Decode(&frames[i]); at < len(p.Payload) {
-				p.Payload[at] = value
-				p.Seal()
+			setByte(&p, &frames[i], at%headersLen, value)
+		case 4:
+			// A whole transaction changes, so that its frames still belong together.
+			p.Decode(&frames[i])
+			tid := p.MAD.TID
+			for j := range frames {
+				if p.Decode(&frames[j]); p.MAD.TID == tid {
+					setByte(&p, &frames[j], at%headersLen, value)
+				}
 			}
+		default:
+			setByte(&p, &frames[i], at, value)
 		}
 	}
 	return frames
 }
 
-var fuzzedReports = []func(*flows.Analyzer, []flow.Finding) error{
-	func(a *flows.Analyzer, findings []flow.Finding) error {
-		(&terminal.Screen{Out: io.Discard, Width: terminal.DefaultWidth}).Analysis(a.Summary(), findings)
-		return nil
-	},
-	func(a *flows.Analyzer, _ []flow.Finding) error {
-		(&terminal.Screen{Out: io.Discard, Width: terminal.DefaultWidth}).Subnet(report.NewSubnet(a.Fabric(), 0, 0), 0, false)
-		return nil
-	},
-	func(a *flows.Analyzer, findings []flow.Finding) error {
-		return record.WriteJSON(io.Discard, record.NewAnalysis(a.Summary(), findings))
-	},
-	func(a *flows.Analyzer, findings []flow.Finding) error {
-		return record.NewAnalysis(a.Summary(), findings).WriteCSV(io.Discard)
-	},
-	func(a *flows.Analyzer, _ []flow.Finding) error {
-		return record.WriteJSON(io.Discard, record.NewFabric(report.NewSubnet(a.Fabric(), 0, 0)))
-	},
-	func(a *flows.Analyzer, _ []flow.Finding) error {
-		return dot.Write(io.Discard, report.NewSubnet(a.Fabric(), 0, 0))
-	},
+// headersLen takes in the MAD header and that of any class.
+const headersLen = 64
+
+// setByte changes a copy of a frame's payload. It corrects the ICRC, or the trackers would not believe the frame.
+func setByte(p *decode.Packet, f *pcaps.Frame, at int, value byte) {
+	f.Data = slices.Clone(f.Data)
+	if p.Decode(f); at < len(p.Payload) {
+		p.Payload[at] = value
+		p.Seal()
+	}
 }
 
-// FuzzAnalyzer changes fields in an excerpt of a sample, analyzes it, and writes one of the reports.
+// fuzzedReports analyze frames as a command does, and write its report. While fuzzing, each input gets one of them,
+// by their shares of reportShares. The costly ones are rare, and the rest of the inputs is only analyzed.
+var fuzzedReports = []struct {
+	share uint32
+	write func(*testing.T, []pcaps.Frame) error
+}{
+	{32, writeFindings}, {32, writeRecords}, {16, writeSubnet}, {16, writeFlows}, {8, writePackets}, {8, writeDetails}, {2, writePage},
+	{32, func(t *testing.T, frames []pcaps.Frame) error {
+		analyzeAndCheck(t, frames, 0)
+		return nil
+	}},
+}
+
+const reportShares = 1024
+
+func nowhere() *terminal.Screen {
+	return &terminal.Screen{Out: io.Discard, Width: terminal.DefaultWidth}
+}
+
+func writeFindings(_ *testing.T, frames []pcaps.Frame) error {
+	a := analyze(frames, flows.Options{})
+	nowhere().Analysis(a.Summary(), a.Findings())
+	return nil
+}
+
+func writeRecords(_ *testing.T, frames []pcaps.Frame) error {
+	a := analyze(frames, flows.Options{})
+	analysis := record.NewAnalysis(a.Summary(), a.Findings())
+	return cmp.Or(record.WriteJSON(io.Discard, analysis), analysis.WriteCSV(io.Discard))
+}
+
+func writeSubnet(_ *testing.T, frames []pcaps.Frame) error {
+	subnet := report.NewSubnet(analyze(frames, flows.Options{}).Fabric(), 0, 0)
+	nowhere().Subnet(subnet, 0, false)
+	return cmp.Or(record.WriteJSON(io.Discard, record.NewFabric(subnet)), dot.Write(io.Discard, subnet))
+}
+
+func writeFlows(t *testing.T, frames []pcaps.Frame) error {
+	var maker flowlist.Maker
+	var encoder record.FlowEncoder
+	overview := flowlist.NewOverview(flowlist.ByFrame, false)
+	a := analyze(frames, flows.Options{OnFlow: func(f *flow.Flow) {
+		row := maker.Row(f)
+		overview.Add(row)
+		if line := encoder.Line(row); !json.Valid(line) {
+			t.Errorf("this is no JSON: %s", line)
+		}
+	}})
+	nowhere().Flows(overview.Sections(), true, a.Summary().Duration)
+	return nil
+}
+
+func writePackets(_ *testing.T, frames []pcaps.Frame) error {
+	screen, list := nowhere(), record.NewListWriter(io.Discard, "packets")
+	analyze(frames, flows.Options{OnFrame: func(step *flow.Step) {
+		screen.Packet(step)
+		list.AddRecord(record.NewPacket(step, fields.Layers(step, false)))
+	}})
+	return list.Close()
+}
+
+func writeDetails(_ *testing.T, frames []pcaps.Frame) (err error) {
+	findings := analyze(frames, flows.Options{}).Findings()
+	builders := map[flow.ID]*detail.Builder{}
+	analyze(frames, flows.Options{
+		OnFrame: func(step *flow.Step) {
+			for _, m := range step.Flows {
+				if builders[m.ID] == nil {
+					builders[m.ID] = &detail.Builder{Findings: findings}
+				}
+				builders[m.ID].Add(step, m)
+			}
+		},
+		OnFlow: func(f *flow.Flow) {
+			if b := builders[f.ID]; b != nil {
+				b.End(f)
+				nowhere().Detail(b.Report(), nil)
+				err = cmp.Or(err, record.WriteJSON(io.Discard, record.NewDetail(b.Report(), nil, nil)))
+			}
+		},
+	})
+	return err
+}
+
+func writePage(_ *testing.T, frames []pcaps.Frame) error {
+	var page html.Builder
+	a := analyze(frames, flows.Options{OnFlow: page.Consider})
+	page.SetAnalysis(html.Analysis{
+		Files: []html.File{{Path: "a.pcap", Name: "a.pcap"}}, Rules: rules.All(), Summary: a.Summary(), Findings: a.Findings(), Fabric: a.Fabric(),
+	})
+	for page.StartReading() {
+		analyze(frames, flows.Options{OnFrame: page.AddFrame, OnFlow: page.EndFlow})
+	}
+	return page.Write(io.Discard, "test")
+}
+
+// FuzzAnalyzer changes fields in an excerpt of a sample, analyzes it, and writes the reports.
 func FuzzAnalyzer(f *testing.F) {
-	defer debug.SetGCPercent(debug.SetGCPercent(800))
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	samples, random := smallSamples(f), rand.New(rand.NewPCG(1, 1))
 	for i := range samples {
-		f.Add(uint8(i), uint16(0), uint8(i), randomBytes(random, 8))
-		f.Add(uint8(i), uint16(random.Uint32()), uint8(i+1), randomBytes(random, 32))
+		f.Add(uint8(i), uint16(random.Uint32()), randomBytes(random, 8<<(i%3)))
 	}
-	f.Fuzz(func(t *testing.T, sample uint8, from uint16, format uint8, edits []byte) {
+	fuzzing := flag.Lookup("test.fuzz").Value.String() != ""
+	f.Fuzz(func(t *testing.T, sample uint8, from uint16, edits []byte) {
 		frames := samples[int(sample)%len(samples)]
 		frames = frames[int(from)%max(1, len(frames)-excerptLen):]
-		frames = mutate(frames[:min(len(frames), excerptLen)], edits[:min(len(edits), 128)])
-		if err := fuzzedReports[int(format)%len(fuzzedReports)](analyzeAndCheck(t, frames, 0)); err != nil {
-			t.Error(err)
+		frames = mutate(frames[:min(len(frames), excerptLen)], edits[:min(len(edits), 64)])
+		// A checksum draws the lot. An argument would be inherited, and the costly reports would take over the corpus.
+		lot, reported := crc32.Update(uint32(sample)<<16|uint32(from), crc32.IEEETable, edits)%reportShares, false
+		for _, r := range fuzzedReports {
+			if !fuzzing || lot < r.share {
+				reported = true
+				if err := r.write(t, frames); err != nil {
+					t.Error(err)
+				}
+			}
+			lot -= r.share
+		}
+		if !reported {
+			checkWords(t, analyze(frames, flows.Options{}).Findings())
 		}
 	})
 }

@@ -147,10 +147,8 @@ func analyzeAndCheck(t *testing.T, frames []pcaps.Frame, maxOpen int) (*flows.An
 		},
 	})
 	findings := a.Findings()
+	checkWords(t, findings)
 	for _, f := range findings {
-		if words := f.Title + f.Seen + f.Means + f.Next; f.Seen == "" || f.Means == "" || f.Next == "" || strings.Contains(words, "%!") || f.Count < 1 {
-			t.Errorf("%+v", f)
-		}
 		if !reflect.DeepEqual(standing[f.ID], f) {
 			t.Errorf("published %+v\nreported %+v", standing[f.ID], f)
 		}
@@ -159,6 +157,14 @@ func analyzeAndCheck(t *testing.T, frames []pcaps.Frame, maxOpen int) (*flows.An
 		t.Errorf("%d findings were published and %d reported", len(standing), len(findings))
 	}
 	return a, findings
+}
+
+func checkWords(t *testing.T, findings []flow.Finding) {
+	for _, f := range findings {
+		if words := f.Title + f.Seen + f.Means + f.Next; f.Seen == "" || f.Means == "" || f.Next == "" || strings.Contains(words, "%!") || f.Count < 1 {
+			t.Errorf("%+v", f)
+		}
+	}
 }
 
 func FuzzScript(f *testing.F) {
