@@ -48,7 +48,8 @@ type topology struct {
 	ports map[decode.GUID]*flow.Port
 	// switchPorts gives the port GUID of a switch by its node GUID.
 	switchPorts map[decode.GUID]decode.GUID
-	links       map[flow.LinkEnd]flow.Link
+	// links holds each link under both its ends.
+	links map[flow.LinkEnd]flow.Link
 	// node is the one whose links are being listed.
 	node flow.Port
 }
@@ -141,23 +142,34 @@ func (t *topology) connect(near flow.Port, nearNumber string, far flow.Port, far
 		return flow.LinkEnd{GUID: p.GUID, Number: number[uint8](socket)}
 	}
 	l := flow.Link{A: end(near, nearNumber), B: end(far, farNumber), State: decode.PortActive, Width: code[decode.LinkWidth](width), Speed: code[decode.LinkSpeed](speed)}
-	if _, listed := t.links[l.B]; !listed {
-		t.links[l.A] = l
+	if known, listed := t.links[l.B]; listed && known.A == l.B && known.B == l.A {
+		return
 	}
+	// A port has one cable. Where lines disagree, as those of two runs with --ports may, the last counts.
+	for _, end := range []flow.LinkEnd{l.A, l.B} {
+		if old, listed := t.links[end]; listed {
+			delete(t.links, old.A)
+			delete(t.links, old.B)
+		}
+	}
+	t.links[l.A], t.links[l.B] = l, l
 }
 
 func (t *topology) fabric() (f flow.Fabric) {
-	cabled := map[flow.LinkEnd]bool{}
-	for _, l := range t.links {
-		cabled[l.A], cabled[l.B] = true, true
-		f.Links = append(f.Links, l)
+	for end, l := range t.links {
+		if end == l.A {
+			f.Links = append(f.Links, l)
+		}
 	}
 	slices.SortFunc(f.Links, func(x, y flow.Link) int {
 		return cmp.Or(cmp.Compare(x.A.GUID, y.A.GUID), cmp.Compare(x.A.Number, y.A.Number))
 	})
 	for _, guid := range slices.Sorted(maps.Keys(t.ports)) {
 		p := t.ports[guid]
-		p.Down = slices.DeleteFunc(p.Down, func(n uint8) bool { return cabled[flow.LinkEnd{GUID: guid, Number: n}] })
+		p.Down = slices.DeleteFunc(p.Down, func(n uint8) bool {
+			_, cabled := t.links[flow.LinkEnd{GUID: guid, Number: n}]
+			return cabled
+		})
 		f.Ports = append(f.Ports, *p)
 	}
 	return f

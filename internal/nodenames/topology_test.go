@@ -10,11 +10,14 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/internal/changes"
+	"github.com/madcap/madcap/internal/text"
 )
 
 // saved returns what ibnetdiscover printed, with an option, for a simulated subnet of three levels.
-func saved(t *testing.T, option string) string {
+func saved(t testing.TB, option string) string {
 	t.Helper()
 	content, err := os.ReadFile("testdata/ibnetdiscover" + option + ".txt")
 	if err != nil {
@@ -86,4 +89,51 @@ func TestACutFileShowsNoPortDown(t *testing.T) {
 	if err != nil || slices.ContainsFunc(fabric.Ports, func(p flow.Port) bool { return len(p.Down) > 0 }) {
 		t.Errorf("got %v: %q", err, describe(fabric))
 	}
+}
+
+func TestAPortHasTheCableThatIsListedLast(t *testing.T) {
+	fabric, err := ReadFabric(strings.NewReader(`
+CA 32 1 0x00000000000000b1 4x HDR - SW 16 2 0x0000000000000040 ( 'old' - 'leaf' )
+CA 33 1 0x00000000000000c1 4x HDR - SW 16 2 0x0000000000000040 ( 'new' - 'leaf' )`))
+	if err != nil || len(fabric.Links) != 1 || fabric.Links[0].A.GUID != 0xc1 {
+		t.Errorf("got %v: %q", err, describe(fabric))
+	}
+}
+
+// FuzzRead holds any text to what the users of a File rely on.
+func FuzzRead(f *testing.F) {
+	for _, option := range []string{"", "-p", "-g", "-l", "--full"} {
+		for lines := range slices.Chunk(strings.SplitAfter(saved(f, option), "\n"), 16) {
+			f.Add(strings.Join(lines, ""))
+		}
+	}
+	f.Add("# a map\r0x0002c90300100011 “host 1”\r\n0x21 leaf # comment\n")
+	f.Add("\xff\xfe0\x00x\x001\x00 \x00a\x00")
+	f.Fuzz(func(t *testing.T, content string) {
+		file, err := Read(strings.NewReader(content))
+		if err != nil {
+			if message := err.Error(); text.Printable(message) != message {
+				t.Errorf("the error is not printable: %q", message)
+			}
+			return
+		}
+		for guid, name := range file.Names {
+			if name == "" || text.Printable(name) != name {
+				t.Errorf("%v is named %q", guid, name)
+			}
+		}
+		ports, cabled := map[decode.GUID]bool{}, map[flow.LinkEnd]bool{}
+		for _, p := range file.Fabric.Ports {
+			ports[p.GUID] = true
+		}
+		for _, l := range file.Fabric.Links {
+			if !ports[l.A.GUID] || !ports[l.B.GUID] || cabled[l.A] || cabled[l.B] {
+				t.Errorf("%+v ends at no port, or at one that has a cable", l)
+			}
+			cabled[l.A], cabled[l.B] = true, true
+		}
+		if self := changes.Between(file.Fabric, file.Fabric); len(self.Changes) > 0 {
+			t.Errorf("it differs from itself: %+v", self.Changes)
+		}
+	})
 }
