@@ -40,6 +40,11 @@ type Options struct {
 	// capture time at most, and at each Advance; one with thousands of hits less often. Its last state is what
 	// Findings returns. Past the limit on a rule's findings, the oldest make room for new ones.
 	OnFinding func(flow.Finding)
+	// ForgetAfter, if it is set with OnFinding, bounds the findings by age: one that has had no new case for so long,
+	// and has no open one, is forgotten. Findings then lacks it, and a later case starts a new finding.
+	ForgetAfter time.Duration
+	// OnForget is given the last state of each finding that is forgotten, for its age or to make room.
+	OnForget func(flow.Finding)
 	// OnFrame is given every frame, in reused memory, after the trackers have seen it.
 	OnFrame func(*flow.Step)
 	// Names names ports by node or port GUID, in place of their own descriptions.
@@ -107,6 +112,10 @@ func New(options Options) *Analyzer {
 	a.view = fact.View{Subnet: &a.names, Models: a.models.view(), Survey: a.models.fabric, Summarize: a.Summary, Zone: options.Zone}
 	a.engine = engine.New(options.Rules, &a.timers, &a.out, &a.view)
 	a.out.Rules = a.engine
+	a.engine.ForgetAfter = options.ForgetAfter
+	if options.OnForget != nil {
+		a.engine.Forgotten = func(f flow.Finding) { options.OnForget(a.placed(f)) }
+	}
 	a.exchanges = mad.New(a.hosts, &a.timers, &a.out, a.subnet, maxOpen)
 	a.view.Managers = a.exchanges
 	a.data = rc.New(a.hosts, &a.timers, &a.out, maxOpen)

@@ -42,6 +42,9 @@ func (n *NDJSON) Finding(f flow.Finding) {
 	n.err = cmp.Or(n.err, record.WriteLines(n.Out, "finding", record.NewFinding(&f)))
 }
 
+// Forget writes nothing: the finding stays true.
+func (*NDJSON) Forget(flow.FindingID) {}
+
 // Tick writes nothing.
 func (*NDJSON) Tick(time.Time, flow.Summary) {}
 

@@ -26,6 +26,8 @@ type Observer interface {
 	Outcome(*flow.Flow)
 	Flow(*flow.Flow)
 	Finding(flow.Finding)
+	// Forget says that a finding will not be heard of again.
+	Forget(flow.FindingID)
 	// Tick is called several times a second, with the wall time and the totals so far.
 	Tick(now time.Time, totals flow.Summary)
 }
@@ -63,6 +65,7 @@ type Capture struct {
 	all      []Observer
 	// told holds the findings that the observers know of.
 	told map[flow.FindingID]bool
+	past past
 	// clock is the latest time up to which every frame is known to have been analyzed.
 	clock time.Time
 }
@@ -73,12 +76,14 @@ func (c *Capture) Run(ctx context.Context) ([]flow.Finding, error) {
 	c.all = append([]Observer{c.Output}, c.Observers...)
 	c.told, c.Clock = map[flow.FindingID]bool{}, cmp.Or(c.Clock, new(text.Clock))
 	c.analyzer = flows.New(flows.Options{
-		Zone:      c.Clock.Zone,
-		Names:     c.Names,
-		Rules:     c.Rules,
-		OnOutcome: toAll(c.all, Observer.Outcome),
-		OnFlow:    toAll(c.all, Observer.Flow),
-		OnFinding: c.publish,
+		Zone:        c.Clock.Zone,
+		Names:       c.Names,
+		Rules:       c.Rules,
+		OnOutcome:   toAll(c.all, Observer.Outcome),
+		OnFlow:      toAll(c.all, Observer.Flow),
+		OnFinding:   c.publish,
+		OnForget:    c.forget,
+		ForgetAfter: forgetAfter,
 	})
 	err := cmp.Or(c.follow(ctx), c.countDrops())
 	if c.File != nil {
@@ -95,7 +100,8 @@ func (c *Capture) Run(ctx context.Context) ([]flow.Finding, error) {
 		}
 	}
 	c.analyzer.Close()
-	findings, hidden := c.Mute.Sift(c.analyzer.Findings(), nil)
+	findings, hidden := c.Mute.Sift(c.past.with(c.analyzer.Findings()), nil)
+	hidden.Forgotten = c.past.dropped
 	c.Output.End(c.analyzer.Summary(), findings, hidden)
 	return findings, cmp.Or(err, c.Output.Flush())
 }
@@ -112,6 +118,13 @@ func (c *Capture) publish(f flow.Finding) {
 		c.told[f.ID] = true
 	}
 	toAll(c.all, Observer.Finding)(f)
+}
+
+func (c *Capture) forget(f flow.Finding) {
+	if id := c.past.add(f, c.Mute.Hides(&f)); c.told[id] {
+		delete(c.told, id)
+		toAll(c.all, Observer.Forget)(id)
+	}
 }
 
 func toAll[T any](observers []Observer, method func(Observer, T)) func(T) {

@@ -71,6 +71,9 @@ func (t *Text) Finding(f flow.Finding) {
 	}
 }
 
+// Forget drops what was told of a finding.
+func (t *Text) Forget(id flow.FindingID) { delete(t.findings.entries, id) }
+
 // Tick counts what was folded, and updates the status line.
 func (t *Text) Tick(now time.Time, totals flow.Summary) {
 	if now.Sub(t.periodStart) >= foldEvery {

@@ -17,9 +17,6 @@ const (
 	mostRecounts      = 10
 )
 
-// mostEntries bounds a findingBook. A finding that it has forgotten is told as new if it changes.
-const mostEntries = 1 << 16
-
 // findingBook remembers what the user has been told of each finding that stands.
 type findingBook struct {
 	entries map[flow.FindingID]*entry
@@ -98,13 +95,6 @@ func (b *findingBook) endPeriod() (lines []string) {
 		}
 	}
 	clear(b.fresh)
-	// The Analyzer forgets old findings too, without a word.
-	if len(b.entries) > mostEntries {
-		oldest := slices.SortedFunc(maps.Keys(b.entries), func(x, y flow.FindingID) int { return cmp.Compare(b.entries[x].latest.At, b.entries[y].latest.At) })
-		for _, id := range oldest[:len(oldest)-mostEntries/2] {
-			delete(b.entries, id)
-		}
-	}
 	return lines
 }
 

@@ -12,6 +12,8 @@ import (
 type Hidden struct {
 	// Ignored counts those that --ignore names, and Narrowed those of other times or hosts.
 	Ignored, Narrowed int
+	// Forgotten counts those of a live run that were over so long ago that it no longer holds them.
+	Forgotten int
 	// Known is those that the baseline has.
 	Known []flow.Finding
 }
@@ -27,8 +29,9 @@ func (h Hidden) String() string {
 	add(h.Ignored, "ignored")
 	add(len(h.Known), "in the baseline")
 	add(h.Narrowed, "of other times or hosts")
+	add(h.Forgotten, "long over")
 	if parts == nil {
 		return ""
 	}
-	return text.Count(h.Ignored+len(h.Known)+h.Narrowed, "finding") + " not shown: " + strings.Join(parts, ", ")
+	return text.Count(h.Ignored+len(h.Known)+h.Narrowed+h.Forgotten, "finding") + " not shown: " + strings.Join(parts, ", ")
 }

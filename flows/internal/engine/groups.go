@@ -37,6 +37,8 @@ type group struct {
 	due time.Duration
 	// recurred says that a hit has settled since it was last spared from retirement.
 	recurred bool
+	// changed is when a hit last came or changed.
+	changed time.Duration
 }
 
 func (g *group) empty() bool { return g.settled.own.Hits+g.settled.victims.Hits+len(g.open) == 0 }
@@ -51,6 +53,7 @@ type groups struct {
 	timers *clock.Timers
 	dirty  []*group
 	ids    map[flow.FindingID]bool
+	ageing
 }
 
 func newGroups(timers *clock.Timers, out *fact.Outbox, view *fact.View) groups {
@@ -65,6 +68,9 @@ func (e *Engine) replace(before, fired []placed, final bool) (open []placed) {
 			p.group = e.settle(p)
 		} else {
 			p.group = e.groupOf(p)
+		}
+		if p.group != nil {
+			p.group.changed = e.timers.Now()
 		}
 		if g := p.group; g != nil && g.published != nil && p.severity() > g.published.Severity {
 			g.due = 0
@@ -89,7 +95,7 @@ func (e *Engine) replace(before, fired []placed, final bool) (open []placed) {
 		delete(e.bySubject, g.groupKey)
 		for _, successor := range fired {
 			if successor.group == nil && (groupKey{successor.rule, successor.Subject}) == g.groupKey {
-				g.published = nil // it is left out, and not disproved
+				e.unpublish(g) // it is left out, and not disproved
 			}
 			if successor.cause != nil || slices.Contains(successor.rule.Replaces, g.rule.Name) {
 				g.replacedBy = successor.group
@@ -234,6 +240,9 @@ func (e *Engine) Publish(all bool, publish func(flow.Finding)) {
 			g.published = &finding
 			publish(finding)
 		}
+	}
+	if !all {
+		e.age()
 	}
 }
 

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
@@ -65,10 +66,8 @@ func (e *Engine) retire(of rank, at pcaps.Mark) bool {
 		switch {
 		case g.settled.severity != of.severity:
 			return true // it is in another queue by now
-		case g.published != nil && !g.dirty && len(g.open) == 0 && (!g.recurred || try == mostTries-1):
-			delete(e.bySubject, g.groupKey)
-			delete(e.ids, g.id)
-			*g = group{}
+		case g.atRest() && (!g.recurred || try == mostTries-1):
+			e.forget(g)
 			e.out.Shed(ageLimit, at)
 			return true
 		}
@@ -76,6 +75,50 @@ func (e *Engine) retire(of rank, at pcaps.Mark) bool {
 		e.ranked[of] = append(e.ranked[of], g)
 	}
 	return false
+}
+
+// atRest reports whether a finding has been published as it is, and only a new hit can change it.
+func (g *group) atRest() bool { return g.published != nil && !g.dirty && len(g.open) == 0 }
+
+// ageing is how findings are forgotten in a run without end.
+type ageing struct {
+	// ForgetAfter, unless 0, is how long a published finding is kept without a new hit.
+	ForgetAfter time.Duration
+	// Forgotten, which may be nil, is given each published finding that is dropped though it is true.
+	Forgotten func(flow.Finding)
+
+	aged time.Duration
+}
+
+// age forgets the findings that have been quiet for ForgetAfter. It looks a hundred times in that time.
+func (e *Engine) age() {
+	now := e.timers.Now()
+	if e.ForgetAfter <= 0 || now-e.aged < e.ForgetAfter/100 {
+		return
+	}
+	e.aged = now
+	for of, queue := range e.ranked {
+		e.ranked[of] = slices.DeleteFunc(queue, func(g *group) bool {
+			if g.settled.severity == of.severity && g.atRest() && now-g.changed >= e.ForgetAfter {
+				e.forget(g)
+			}
+			return g.settled.severity != of.severity
+		})
+	}
+}
+
+func (e *Engine) forget(g *group) {
+	e.unpublish(g)
+	delete(e.bySubject, g.groupKey)
+	delete(e.ids, g.id)
+	*g = group{}
+}
+
+func (e *Engine) unpublish(g *group) {
+	if g.published != nil && e.Forgotten != nil {
+		e.Forgotten(*g.published)
+	}
+	g.published = nil
 }
 
 // listed returns the groups that a report holds: of each rule the worst, and then the earliest.

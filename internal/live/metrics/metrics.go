@@ -3,9 +3,6 @@
 package metrics
 
 import (
-	"cmp"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -36,14 +33,10 @@ type Metrics struct {
 // mostWithdrawn bounds Metrics.withdrawn, which starts afresh when it is full.
 const mostWithdrawn = 1 << 14
 
-// mostStanding bounds Metrics.standing, as the Analyzer forgets old findings without a word.
-const mostStanding = 1 << 17
-
 type standing struct {
 	rule     string
 	severity flow.Severity
 	count    int
-	at       time.Duration
 }
 
 // New returns metrics that are all zero, with a series for each rule.
@@ -133,11 +126,8 @@ func (m *Metrics) Finding(f flow.Finding) {
 		}
 		m.withdrawn[f.ID] = before.count
 	default:
-		if !known && len(m.standing) == mostStanding {
-			m.forgetOlderHalf()
-		}
 		before.count = max(before.count, m.withdrawn[f.ID])
-		m.standing[f.ID] = standing{f.Rule, f.Severity, max(f.Count, before.count), f.At}
+		m.standing[f.ID] = standing{f.Rule, f.Severity, max(f.Count, before.count)}
 		m.occurrences.WithLabelValues(f.Rule, f.Severity.String()).Add(float64(max(0, f.Count-before.count)))
 		m.findings.WithLabelValues(f.Rule, f.Severity.String()).Inc()
 	}
@@ -146,13 +136,8 @@ func (m *Metrics) Finding(f flow.Finding) {
 	}
 }
 
-func (m *Metrics) forgetOlderHalf() {
-	oldest := slices.SortedFunc(maps.Keys(m.standing), func(x, y flow.FindingID) int { return cmp.Compare(m.standing[x].at, m.standing[y].at) })
-	for _, id := range oldest[:len(oldest)/2] {
-		m.findings.WithLabelValues(m.standing[id].rule, m.standing[id].severity.String()).Dec()
-		delete(m.standing, id)
-	}
-}
+// Forget drops a finding's count. It was not withdrawn, so the gauge keeps it.
+func (m *Metrics) Forget(id flow.FindingID) { delete(m.standing, id) }
 
 // Tick brings the packet counters up to date.
 func (m *Metrics) Tick(_ time.Time, totals flow.Summary) {

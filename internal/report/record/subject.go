@@ -29,9 +29,10 @@ func NewSubject(s *flow.Subject) Subject {
 
 // Hidden accounts for the findings that were taken out of a report.
 type Hidden struct {
-	Ignored  int `json:"ignored"`
-	Baseline int `json:"baseline"`
-	Narrowed int `json:"narrowed"`
+	Ignored   int `json:"ignored"`
+	Baseline  int `json:"baseline"`
+	Narrowed  int `json:"narrowed"`
+	Forgotten int `json:"forgotten,omitzero"`
 	// Known lets the report be the next baseline.
 	Known []known `json:"known"`
 }
@@ -47,7 +48,7 @@ func NewHidden(h report.Hidden) *Hidden {
 	if h.String() == "" {
 		return nil
 	}
-	return &Hidden{h.Ignored, len(h.Known), h.Narrowed, convert(h.Known, func(f *flow.Finding) known {
+	return &Hidden{h.Ignored, len(h.Known), h.Narrowed, h.Forgotten, convert(h.Known, func(f *flow.Finding) known {
 		return known{f.Key, f.Severity, convert(f.Subjects, NewSubject)}
 	})}
 }
