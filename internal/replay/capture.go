@@ -39,7 +39,10 @@ type Capture struct {
 	overlapsTested bool
 }
 
-// Analyze runs the whole capture through a new Analyzer, and closes that.
+// noRules is for a reading that needs only frames and flows. Where much is wrong, the rules take most of the time.
+var noRules = []*check.Rule{}
+
+// Analyze runs the whole capture through a new Analyzer, and closes that. The rules are the capture's, unless options has some.
 func (c *Capture) Analyze(options flows.Options) (*flows.Analyzer, error) {
 	return c.AnalyzeUntil(0, options)
 }
@@ -57,7 +60,10 @@ func (c *Capture) AnalyzeUntil(last pcaps.FrameNumber, options flows.Options) (*
 	} else if !c.spooled {
 		source = r.Reader // a single reading has nothing to keep track of
 	}
-	options.Names, options.Rules = c.Names, c.Rules
+	options.Names = c.Names
+	if options.Rules == nil {
+		options.Rules = c.Rules
+	}
 	if c.Clock != nil {
 		options.Zone = c.Clock.Zone
 	}
@@ -96,6 +102,8 @@ func (c *Capture) PortName(guid decode.GUID) string {
 type Gatherer interface {
 	// StartReading reports whether another reading is needed, and prepares for it.
 	StartReading() bool
+	// NeedsRules reports whether the flows must say which rules fired on them.
+	NeedsRules() bool
 	AddFrame(*flow.Step)
 	EndFlow(*flow.Flow)
 }
@@ -105,7 +113,11 @@ func (c *Capture) Gather(g Gatherer) error {
 	for g.StartReading() {
 		c.latest = nil
 		runtime.GC() // or this analyzer would grow beside the remains of the last
-		if _, err := c.Analyze(flows.Options{OnFrame: g.AddFrame, OnFlow: g.EndFlow}); err != nil {
+		options := flows.Options{OnFrame: g.AddFrame, OnFlow: g.EndFlow}
+		if !g.NeedsRules() {
+			options.Rules = noRules
+		}
+		if _, err := c.Analyze(options); err != nil {
 			return err
 		}
 	}

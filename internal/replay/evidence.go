@@ -84,7 +84,7 @@ func (c *Capture) Proof(id flow.FindingID) (*Evidence, error) {
 	if slices.ContainsFunc(c.Rules, func(r *check.Rule) bool { return r.Name == finding.Rule && r.Sweeps }) {
 		e.sweptUntil = endOfSweep(e.subnet.Sweeps, slices.Max(report.CitedFrames(&finding)))
 	}
-	_, err = c.Analyze(flows.Options{OnFrame: func(step *flow.Step) {
+	_, err = c.Analyze(flows.Options{Rules: noRules, OnFrame: func(step *flow.Step) {
 		if e.frames[step.Frame] != nil {
 			e.addFlows(tied.complete(flowsOf(step)))
 		}
@@ -126,7 +126,7 @@ func pick(findings []flow.Finding, id flow.FindingID) (flow.Finding, error) {
 
 // Walk calls onFrame with each frame of the evidence, and the findings that cite it.
 func (e *Evidence) Walk(onFrame func(step *flow.Step, citedBy []*flow.Finding)) error {
-	_, err := e.capture.Analyze(flows.Options{OnFrame: func(step *flow.Step) {
+	_, err := e.capture.Analyze(flows.Options{Rules: noRules, OnFrame: func(step *flow.Step) {
 		if e.holds(step) {
 			onFrame(step, e.frames[step.Frame])
 		}

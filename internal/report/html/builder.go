@@ -27,16 +27,21 @@ type Analysis struct {
 type Builder struct {
 	analysis   Analysis
 	candidates candidates
+	verdicts   verdicts
 	shown      []flow.Finding
 	gathered   *collector
 	readings   int
 }
 
 // Consider takes a flow that the page may show.
-func (b *Builder) Consider(f *flow.Flow) { b.candidates.add(f) }
+func (b *Builder) Consider(f *flow.Flow) {
+	b.candidates.add(f)
+	b.verdicts.add(f)
+}
 
 // Skip counts a flow that the reader did not ask for.
 func (b *Builder) Skip(f *flow.Flow) {
+	b.verdicts.add(f)
 	if len(f.Rules) > 0 {
 		b.candidates.withRules++
 	}
@@ -63,8 +68,12 @@ func (b *Builder) StartReading() bool {
 	}
 	b.readings++
 	b.gathered = newCollector(&b.analysis, b.shown, chosen)
+	b.gathered.rules = b.verdicts.of(chosen)
 	return true
 }
+
+// NeedsRules reports whether a later reading must run the rules, as they fired on too many flows to remember.
+func (b *Builder) NeedsRules() bool { return b.verdicts.incomplete }
 
 func (b *Builder) followed(chosen map[flow.ID]rank) bool {
 	for id := range chosen {

@@ -18,7 +18,9 @@ type collector struct {
 	zone     *time.Location
 	findings []flow.Finding
 	chosen   map[flow.ID]rank
-	open     map[flow.ID]*openFlow
+	// rules holds those that fired on the chosen flows in the first reading.
+	rules map[flow.ID][]string
+	open  map[flow.ID]*openFlow
 
 	traffic *traffic
 	cited   map[pcaps.FrameNumber]*citedFrame
@@ -111,7 +113,11 @@ func (f *openFlow) add(step *flow.Step, m flow.Membership, offence bool) {
 func (c *collector) end(f *flow.Flow) {
 	if open := c.open[f.ID]; open != nil {
 		delete(c.open, f.ID)
-		open.detail.End(f)
+		judged := *f
+		if judged.Rules == nil {
+			judged.Rules = c.rules[f.ID]
+		}
+		open.detail.End(&judged)
 		c.flows = append(c.flows, newFlowView(open))
 	}
 }
