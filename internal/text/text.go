@@ -12,8 +12,13 @@ import (
 
 // Printable escapes whatever in text from the wire is not a visible character or a space.
 func Printable(s string) string {
-	quoted := strconv.Quote(s)
-	return unescapeQuoting.Replace(quoted[1 : len(quoted)-1])
+	for i := range len(s) {
+		if s[i] < ' ' || s[i] > '~' {
+			quoted := strconv.Quote(s)
+			return unescapeQuoting.Replace(quoted[1 : len(quoted)-1])
+		}
+	}
+	return s
 }
 
 var unescapeQuoting = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
@@ -22,7 +27,7 @@ var unescapeQuoting = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
 func Duration(d time.Duration) string {
 	switch {
 	case d < time.Millisecond:
-		return fmt.Sprintf("%d us", d.Microseconds())
+		return strconv.FormatInt(d.Microseconds(), 10) + " us"
 	case d < 100*time.Millisecond:
 		return fmt.Sprintf("%.1f ms", d.Seconds()*1000)
 	case d < time.Second:

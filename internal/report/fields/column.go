@@ -3,6 +3,7 @@ package fields
 import (
 	"bytes"
 	"encoding/hex"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -159,13 +160,13 @@ func Columns(prefix string) (columns []Column) {
 
 func newColumn(empty decode.Layer, f decode.Field) Column {
 	layerType, name := empty.LayerType(), empty.LayerType().String()
-	form := formOf(name, f)
+	form, in := formOf(name, f), finder(empty, f)
 	c := Column{Name: name + "." + f.Name, Type: form.name, InData: name == "AETH" || name == "RETH"}
 	if header := headers[name]; header != nil {
 		c.append = func(b []byte, p *Picker) ([]byte, bool) {
 			if packet := p.step.Packet; packet.Content >= decode.ContentData {
 				if layer := header(packet); layer != nil {
-					return form.append(b, p, f.Value(layer)), true
+					return form.append(b, p, in(layer)), true
 				}
 			}
 			return b, false
@@ -181,9 +182,20 @@ func newColumn(empty decode.Layer, f decode.Field) Column {
 		case p.words != nil && p.words[i].Value(f.Name) == Hidden:
 			return p.appendText(b, Hidden), true
 		}
-		return form.append(b, p, f.Value(p.body[i])), true
+		return form.append(b, p, in(p.body[i])), true
 	}
 	return c
+}
+
+// finder returns what finds a field in any layer of one type. Field.Value would allocate for each packet.
+func finder(empty decode.Layer, f decode.Field) func(decode.Layer) reflect.Value {
+	var index []int
+	t := reflect.TypeOf(empty).Elem()
+	for name := range strings.SplitSeq(f.Name, ".") {
+		member, _ := t.FieldByName(name)
+		index, t = append(index, member.Index...), member.Type
+	}
+	return func(layer decode.Layer) reflect.Value { return reflect.ValueOf(layer).Elem().FieldByIndex(index) }
 }
 
 func (p *Picker) decode() {

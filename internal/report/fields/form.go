@@ -16,7 +16,7 @@ import (
 // form is how the values of a field are written for programs: each as it is on the wire, without words for it.
 type form struct {
 	name   string
-	append func(b []byte, p *Picker, value any) []byte
+	append func(b []byte, p *Picker, value reflect.Value) []byte
 }
 
 var (
@@ -30,10 +30,12 @@ var (
 func formOf(layer string, f decode.Field) form {
 	switch name := layer + "." + f.Name; {
 	case slices.Contains(textFields, name):
-		return form{"text", func(b []byte, p *Picker, v any) []byte { return p.appendText(b, text.Printable(string(v.([]byte)))) }}
+		return form{"text", func(b []byte, p *Picker, v reflect.Value) []byte {
+			return p.appendText(b, text.Printable(string(v.Bytes())))
+		}}
 	case slices.Contains(routeFields, name):
-		return form{"text", func(b []byte, p *Picker, v any) []byte {
-			smp := decode.DirectedSMP{InitialPath: v.([]byte)}
+		return form{"text", func(b []byte, p *Picker, v reflect.Value) []byte {
+			smp := decode.DirectedSMP{InitialPath: v.Bytes()}
 			return p.appendText(b, smp.Route(p.step.Packet.MAD.HopCount()).String())
 		}}
 	case slices.Contains(portLists, name):
@@ -48,32 +50,34 @@ func typeForm(name string, t reflect.Type, bits int) form {
 	case t == reflect.TypeFor[decode.Secret]():
 		return form{"key", appendKey}
 	case t.Kind() == reflect.Bool:
-		return form{"boolean", func(b []byte, _ *Picker, v any) []byte { return strconv.AppendBool(b, reflect.ValueOf(v).Bool()) }}
+		return form{"boolean", func(b []byte, _ *Picker, v reflect.Value) []byte { return strconv.AppendBool(b, v.Bool()) }}
 	case zero.CanUint() && (slices.Contains(hexTypes, t) || strings.HasPrefix(Words(name, zero.Interface(), false), "0x")):
 		if bits == 0 {
 			bits = t.Bits()
 		}
-		return form{"hex", func(b []byte, p *Picker, v any) []byte { return p.appendHex(b, reflect.ValueOf(v).Uint(), bits) }}
+		return form{"hex", func(b []byte, p *Picker, v reflect.Value) []byte { return p.appendHex(b, v.Uint(), bits) }}
 	case zero.CanUint():
-		return form{"number", func(b []byte, _ *Picker, v any) []byte { return strconv.AppendUint(b, reflect.ValueOf(v).Uint(), 10) }}
+		return form{"number", func(b []byte, _ *Picker, v reflect.Value) []byte { return strconv.AppendUint(b, v.Uint(), 10) }}
 	case isList && t.Elem().Kind() != reflect.Uint8:
 		return listForm(typeForm(name, t.Elem(), 0))
 	case isList && (t.Kind() == reflect.Slice || !t.Implements(reflect.TypeFor[fmt.Stringer]())):
 		return form{"bytes", appendBytes}
 	}
-	return form{"text", func(b []byte, p *Picker, v any) []byte { return p.appendText(b, Words(name, v, p.ShowKeys)) }}
+	return form{"text", func(b []byte, p *Picker, v reflect.Value) []byte {
+		return p.appendText(b, Words(name, v.Interface(), p.ShowKeys))
+	}}
 }
 
 func listForm(item form) form {
-	return form{"list of " + item.name, func(b []byte, p *Picker, v any) []byte {
+	return form{"list of " + item.name, func(b []byte, p *Picker, v reflect.Value) []byte {
 		if p.JSON {
 			b = append(b, '[')
 		}
-		for i, entry := range reflect.ValueOf(v).Seq2() {
+		for i, entry := range v.Seq2() {
 			if i.Int() > 0 {
 				b = append(b, ',')
 			}
-			b = item.append(b, p, entry.Interface())
+			b = item.append(b, p, entry)
 		}
 		if p.JSON {
 			b = append(b, ']')
@@ -82,18 +86,17 @@ func listForm(item form) form {
 	}}
 }
 
-func appendKey(b []byte, p *Picker, v any) []byte {
-	if key := v.(decode.Secret); p.ShowKeys || key == 0 {
-		return p.appendHex(b, uint64(key), 64)
+func appendKey(b []byte, p *Picker, v reflect.Value) []byte {
+	if key := v.Uint(); p.ShowKeys || key == 0 {
+		return p.appendHex(b, key, 64)
 	}
 	return p.appendText(b, Hidden)
 }
 
-func appendBytes(b []byte, p *Picker, v any) []byte {
-	value := reflect.ValueOf(v)
-	raw := make([]byte, value.Len())
+func appendBytes(b []byte, p *Picker, v reflect.Value) []byte {
+	raw := make([]byte, v.Len())
 	for i := range raw {
-		raw[i] = byte(value.Index(i).Uint())
+		raw[i] = byte(v.Index(i).Uint())
 	}
 	return p.quote(hex.AppendEncode(p.quote(b), raw))
 }

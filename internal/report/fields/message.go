@@ -305,7 +305,7 @@ func errorCounts(counters *decode.PortCounters) string {
 func Line(step *flow.Step) string {
 	line := Describe(step.Packet).String()
 	if content := step.Packet.Content; content == decode.ContentMAD || content == decode.ContentData {
-		line = fmt.Sprintf("%v -> %v  %s", step.Src, step.Dst, line)
+		line = step.Src.String() + " -> " + step.Dst.String() + "  " + line
 	}
 	var tags []string
 	for _, m := range step.Flows {

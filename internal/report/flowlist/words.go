@@ -10,7 +10,7 @@ import (
 
 // Ends says who spoke to whom: "192.0.2.1 -> 192.0.2.2 port 4420 (NVMe-oF)".
 func Ends(r *Row) string {
-	ends := fmt.Sprintf("%v -> %v", r.Src, r.Dst)
+	ends := r.Src.String() + " -> " + r.Dst.String()
 	switch c := r.Connection; {
 	case c == nil:
 		return ends

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"strconv"
 	"time"
 
 	"github.com/madcap/madcap/decode"
@@ -50,10 +51,12 @@ var PacketColumns = []string{"frame", "time", "at_s", "content", "src", "dst", "
 
 // AddTo adds the packet to a table, without its layers.
 func (p Packet) AddTo(c *CSVWriter) {
-	values := []any{p.Frame, p.Time.Format(time.RFC3339Nano), p.At, p.Content, optional(p.Src), optional(p.Dst), p.SrcName, p.DstName,
-		p.Summary, spaced(p.Flows), p.Repeat, p.Copy}
-	if p.Bytes != nil {
-		values = append(values, *p.Bytes)
+	cells := []string{
+		strconv.FormatUint(uint64(p.Frame), 10), p.Time.Format(time.RFC3339Nano), p.At.String(), p.Content, optional(p.Src), optional(p.Dst),
+		p.SrcName, p.DstName, p.Summary, spaced(p.Flows), strconv.FormatBool(p.Repeat), strconv.FormatBool(p.Copy),
 	}
-	c.addValues(values...)
+	if p.Bytes != nil {
+		cells = append(cells, *p.Bytes)
+	}
+	c.Add(cells...)
 }

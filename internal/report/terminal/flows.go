@@ -2,7 +2,8 @@ package terminal
 
 import (
 	"fmt"
-	"slices"
+	"iter"
+	"strconv"
 	"strings"
 	"time"
 
@@ -20,14 +21,7 @@ func (s *Screen) Flows(sections []flowlist.Section, grouped bool, end time.Durat
 			s.Line("")
 		}
 		s.Heading(fmt.Sprintf("%s: %d", report.KindName(section.Kind), len(section.Rows)+section.Omitted+section.Folded))
-		t := table{indent: bodyIndent, columns: flowColumns(section.Kind, s.Clock.Heading(">START"))}
-		for _, r := range section.Rows {
-			t.rows = append(t.rows, row{caption: flowlist.Ends(r), cells: flowCells(r, end, s.Clock), style: outcomeStyles[r.Outcome]})
-		}
-		if grouped {
-			groupByCaption(t.rows)
-		}
-		s.table(t)
+		s.table(table{indent: bodyIndent, columns: flowColumns(section.Kind, s.Clock.Heading(">START")), stream: s.flowRows(section.Rows, grouped, end)})
 		if section.Omitted > 0 {
 			s.Paragraph(bodyIndent, fmt.Sprintf("... %d more. Narrow them with --host, --outcome or --since, or add --all.", section.Omitted))
 		}
@@ -42,12 +36,33 @@ var outcomeStyles = map[flow.Outcome]style{
 	flow.Abandoned: yellow, flow.ErrorStatus: yellow,
 }
 
-func groupByCaption(rows []row) {
-	first := make(map[string]int)
-	for i, r := range slices.Backward(rows) {
-		first[r.caption] = i
+// flowRows puts each flow into words only when it is asked for, as words take far more memory than a flow's row.
+func (s *Screen) flowRows(flows []*flowlist.Row, grouped bool, end time.Duration) iter.Seq[row] {
+	var captions []string
+	var groups [][]*flowlist.Row
+	places := map[string]int{}
+	for _, r := range flows {
+		caption := flowlist.Ends(r)
+		i, met := places[caption]
+		if !met || !grouped && i != len(groups)-1 {
+			if met {
+				caption = captions[i]
+			}
+			i = len(groups)
+			places[caption], captions, groups = i, append(captions, caption), append(groups, nil)
+		}
+		groups[i] = append(groups[i], r)
 	}
-	slices.SortStableFunc(rows, func(a, b row) int { return first[a.caption] - first[b.caption] })
+	return func(yield func(row) bool) {
+		cells := flowCells{clock: s.Clock, end: end, operations: map[flowlist.Operation]string{}}
+		for i, group := range groups {
+			for _, r := range group {
+				if !yield(row{caption: captions[i], cells: cells.of(r), style: outcomeStyles[r.Outcome]}) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func (s *Screen) foldedFlows(section flowlist.Section) {
@@ -76,31 +91,54 @@ func flowColumns(kind flow.Kind, start string) []column {
 	return columns("FLOW", start, "REQUEST", "OUTCOME", ">TOOK", ">RETRIES", "RULES?", "FRAMES?")
 }
 
-func flowCells(r *flowlist.Row, end time.Duration, clock text.Clock) []string {
+// flowCells makes the cells of one row after another.
+type flowCells struct {
+	clock      text.Clock
+	end        time.Duration
+	operations map[flowlist.Operation]string
+	cells      []string
+}
+
+func (f *flowCells) set(cells ...string) []string {
+	f.cells = append(f.cells[:0], cells...)
+	return f.cells
+}
+
+func (f *flowCells) operation(o flowlist.Operation) string {
+	name, known := f.operations[o]
+	if !known {
+		name = o.String()
+		f.operations[o] = name
+	}
+	return name
+}
+
+func (f *flowCells) of(r *flowlist.Row) []string {
+	clock := f.clock
 	clock.Start = time.Unix(0, r.StartNano).Add(-r.At) // the clock may have been set since the first frame
 	id, start, outcome := r.ID.String(), clock.Cell(r.At), flowlist.OutcomeAndProcess(r)
 	frames, rules, retries := report.FrameSpan(r.ID.Frame, r.LastFrame), strings.Join(r.Rules, " "), ""
 	if r.Retransmissions > 0 {
-		retries = fmt.Sprint(r.Retransmissions)
+		retries = strconv.Itoa(r.Retransmissions)
 	}
 	if c := r.Connection; c != nil {
 		lived, port := duration(c.Lifetime), ""
 		if r.Outcome == flow.Established && c.Setup != flowlist.Unknown {
-			lived = ">" + duration(max(0, end-r.At-c.Setup))
+			lived = ">" + duration(max(0, f.end-r.At-c.Setup))
 		}
 		if c.Ports[flow.Requester] != 0 {
-			port = fmt.Sprint(c.Ports[flow.Requester])
+			port = strconv.Itoa(int(c.Ports[flow.Requester]))
 		}
-		return []string{id, start, outcome, duration(c.Setup), lived, retries, c.RCEvent, rules, qpns(c), port, frames}
+		return f.set(id, start, outcome, duration(c.Setup), lived, retries, c.RCEvent, rules, qpns(c), port, frames)
 	}
 	if t := r.Transfer; t != nil {
-		return []string{id, start, r.Operation.String(), outcome, duration(r.Duration), retries, count(t.Bytes), count(t.Records), rules, frames}
+		return f.set(id, start, f.operation(r.Operation), outcome, duration(r.Duration), retries, count(t.Bytes), count(t.Records), rules, frames)
 	}
-	request := r.Operation.String()
+	request := f.operation(r.Operation)
 	if r.Exchange.Subject != "" {
 		request += ": " + r.Exchange.Subject
 	}
-	return []string{id, start, request, outcome, duration(r.Exchange.Latency), retries, rules, frames}
+	return f.set(id, start, request, outcome, duration(r.Exchange.Latency), retries, rules, frames)
 }
 
 func qpns(c *flowlist.Connection) string {

@@ -2,7 +2,6 @@
 package terminal
 
 import (
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -35,6 +34,7 @@ type Screen struct {
 
 	// inDetail says that the reader has run show already.
 	inDetail bool
+	line     []byte
 }
 
 // style is the parameter of an SGR escape sequence.
@@ -58,7 +58,12 @@ func (s *Screen) paint(st style, text string) string {
 
 // Line writes a line as it is. A command goes out this way, so that it can be copied.
 func (s *Screen) Line(line string) {
-	fmt.Fprintln(s.Out, strings.ReplaceAll(strings.TrimRight(line, " "), keepTogether, " "))
+	s.line = s.line[:0]
+	for part := range strings.SplitSeq(strings.TrimRight(line, " "), keepTogether) {
+		s.line = append(append(s.line, part...), ' ')
+	}
+	s.line[len(s.line)-1] = '\n'
+	_, _ = s.Out.Write(s.line)
 }
 
 // WrappedLine writes a line that goes on, indented, where the screen ends.
@@ -107,13 +112,19 @@ func (s *Screen) field(indent string, nameWidth int, name, value string) {
 }
 
 // width returns how many columns a text takes.
-func width(text string) int {
-	for i := range len(text) {
-		if text[i] < ' ' || text[i] > '~' {
+func width(text string) (columns int) {
+	for i := 0; i < len(text); i++ {
+		switch {
+		case text[i] >= ' ' && text[i] <= '~':
+			columns++
+		case strings.HasPrefix(text[i:], keepTogether):
+			columns++
+			i += len(keepTogether) - 1
+		default:
 			return twwidth.WidthWithOptions(text, twwidth.Options{})
 		}
 	}
-	return len(text)
+	return columns
 }
 
 func pad(text string, to int) string { return text + strings.Repeat(" ", max(0, to-width(text))) }

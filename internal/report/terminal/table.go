@@ -1,6 +1,8 @@
 package terminal
 
 import (
+	"bytes"
+	"iter"
 	"slices"
 	"strings"
 
@@ -20,6 +22,8 @@ type table struct {
 	indent  string
 	columns []column
 	rows    []row
+	// stream, if it is set, gives the rows of a listing that is too long to hold. It runs twice, and may reuse the cells.
+	stream iter.Seq[row]
 }
 
 type column struct {
@@ -73,22 +77,25 @@ func (r *row) cell(c *column) string {
 	return r.cells[c.index]
 }
 
-// fit picks the columns to show and their widths. A column without a value is left out.
+// measure widens a column for a cell.
+func (c *column) measure(cell string) {
+	c.width = max(c.width, width(cell))
+	if len(cell) > c.longestAddress {
+		c.longestAddress = max(c.longestAddress, longestAddress(cell))
+	}
+	if len(cell) > c.longestWord {
+		for word := range strings.SplitSeq(cell, " ") {
+			c.longestWord = max(c.longestWord, width(word))
+		}
+	}
+}
+
+// fit picks, of columns that were measured, those to show and their widths. A column without a value is left out.
 func (t *table) fit(room int) []column {
 	var shown []column
 	for i, c := range t.columns {
-		c.index = i
-		for _, r := range t.rows {
-			cell := r.cell(&c)
-			c.width = max(c.width, width(cell))
-			for word := range strings.SplitSeq(cell, " ") {
-				c.longestWord = max(c.longestWord, width(word))
-				if len(word) > c.longestAddress && (strings.Contains(word, ":") || strings.Contains(word, "0x")) {
-					c.longestAddress = max(c.longestAddress, longestAddress(word))
-				}
-			}
-		}
 		if c.width > 0 {
+			c.index = i
 			c.width, c.longestWord = max(c.width, width(c.heading)), max(c.longestWord, width(c.heading))
 			shown = append(shown, c)
 		}
@@ -127,76 +134,126 @@ func (t *table) fit(room int) []column {
 	return shown
 }
 
-func (s *Screen) table(t table) {
-	t.rows = slices.Clone(t.rows)
-	for i, r := range t.rows {
-		t.rows[i].cells = make([]string, len(r.cells))
-		for j, cell := range r.cells {
-			t.rows[i].cells[j] = s.withNames(cell)
-		}
+// rowsOf gives a table's rows, with the names of ports in their cells. The cells are reused.
+func (s *Screen) rowsOf(t *table) iter.Seq[row] {
+	rows := t.stream
+	if rows == nil {
+		rows = slices.Values(t.rows)
 	}
-	shown := t.fit(s.Width)
-	if len(shown) == 0 {
-		return
-	}
-	headings := row{cells: make([]string, len(t.columns)), style: faint}
-	for _, c := range shown {
-		headings.cells[c.index] = c.heading
-	}
-	rows := t.rows
-	if strings.Join(headings.cells, "") != "" {
-		rows = append([]row{headings}, rows...)
-	}
-	var laidOut [][]string
-	if len(rows) <= screenful {
-		laidOut = layOut(shown, rows)
-	}
-	caption := ""
-	for i, r := range rows {
-		if r.caption != caption {
-			caption = r.caption
-			s.Heading(caption)
-		}
-		var lines []string
-		if laidOut != nil {
-			lines = laidOut[i]
-		} else {
-			lines = r.lines(shown)
-		}
-		for _, line := range lines {
-			s.Line(t.indent + s.paint(r.style, strings.TrimRight(line, " ")))
+	return func(yield func(row) bool) {
+		var cells []string
+		for r := range rows {
+			cells = cells[:0]
+			for _, cell := range r.cells {
+				cells = append(cells, s.withNames(cell))
+			}
+			r.cells = cells
+			if !yield(r) {
+				return
+			}
 		}
 	}
 }
 
-// lines lays one row out as layOut would.
-func (r *row) lines(shown []column) []string {
-	var lines []string
-	var line strings.Builder
-	for n, height := 0, 1; n < height; n++ {
-		line.Reset()
-		for i := range shown {
-			c := &shown[i]
-			part := r.cell(c)
-			if len(part) > c.width || strings.Contains(part, "\n") {
-				parts := wrap(part, c.width, c.width)
-				height, part = max(height, len(parts)), ""
-				if n < len(parts) {
-					part = parts[n]
-				}
-			} else if n > 0 {
-				part = ""
-			}
-			if part = strings.TrimSpace(part); c.right {
-				line.WriteString(padLeft(part, c.width))
-			} else {
-				line.WriteString(pad(part, c.width))
-			}
-			line.WriteString(gutter)
+func (s *Screen) table(t table) {
+	t.columns = slices.Clone(t.columns)
+	var first []row
+	for r := range s.rowsOf(&t) {
+		for i, cell := range r.cells[:min(len(r.cells), len(t.columns))] {
+			t.columns[i].measure(cell)
 		}
-		lines = append(lines, line.String())
+		if len(first) < screenful {
+			r.cells = slices.Clone(r.cells)
+			first = append(first, r)
+		}
 	}
-	return lines
+	w := rowWriter{screen: s, indent: t.indent, shown: t.fit(s.Width)}
+	if len(w.shown) == 0 {
+		return
+	}
+	headings := []row{{cells: make([]string, len(t.columns)), style: faint}}
+	for _, c := range w.shown {
+		headings[0].cells[c.index] = c.heading
+	}
+	if strings.Join(headings[0].cells, "") == "" {
+		headings = nil
+	}
+	if len(first) < screenful {
+		rows := append(headings, first...)
+		for i, lines := range layOut(w.shown, rows) {
+			w.startRow(&rows[i])
+			for _, line := range lines {
+				s.Line(t.indent + s.paint(rows[i].style, strings.TrimRight(line, " ")))
+			}
+		}
+		return
+	}
+	for _, r := range headings {
+		w.write(&r)
+	}
+	for r := range s.rowsOf(&t) {
+		w.write(&r)
+	}
+}
+
+// rowWriter writes rows one at a time.
+type rowWriter struct {
+	screen  *Screen
+	indent  string
+	shown   []column
+	caption string
+	// parts holds the lines of each cell of a row.
+	parts [][]string
+	line  []byte
+}
+
+func (w *rowWriter) startRow(r *row) {
+	if r.caption != w.caption {
+		w.caption = r.caption
+		w.screen.Heading(r.caption)
+	}
+}
+
+// write lays a row out as layOut would.
+func (w *rowWriter) write(r *row) {
+	w.startRow(r)
+	if w.parts == nil {
+		w.parts = make([][]string, len(w.shown))
+	}
+	height := 1
+	for i := range w.shown {
+		c := &w.shown[i]
+		if cell := r.cell(c); len(cell) > c.width && width(cell) > c.width || strings.Contains(cell, "\n") {
+			w.parts[i] = wrap(cell, c.width, c.width)
+		} else {
+			w.parts[i] = append(w.parts[i][:0], cell)
+		}
+		height = max(height, len(w.parts[i]))
+	}
+	for n := range height {
+		w.line = w.line[:0]
+		for i := range w.shown {
+			part := ""
+			if n < len(w.parts[i]) {
+				part = strings.TrimSpace(w.parts[i][n])
+			}
+			w.line = append(w.shown[i].appendPadded(w.line, part), gutter...)
+		}
+		w.screen.Line(w.indent + w.screen.paint(r.style, string(bytes.TrimRight(w.line, " "))))
+	}
+}
+
+func (c *column) appendPadded(line []byte, part string) []byte {
+	if !c.right {
+		line = append(line, part...)
+	}
+	for range c.width - width(part) {
+		line = append(line, ' ')
+	}
+	if c.right {
+		line = append(line, part...)
+	}
+	return line
 }
 
 // layOut returns the lines of each row.

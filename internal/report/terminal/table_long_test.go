@@ -7,17 +7,28 @@ import (
 )
 
 func TestALongListingIsLaidOutLikeAShortOne(t *testing.T) {
-	tab := table{columns: columns("NAME", ">COUNT", "WORDS")}
-	tab.add("节点", "1", "several words that must be wrapped, at LID 7 and fe80::2:c903:0:21")
-	tab.add("b", "12345", "two\nlines")
-	tab.add("", "3"+keepTogether+"ms")
-	trimmed := func(a, b string) bool { return strings.TrimRight(a, " ") == strings.TrimRight(b, " ") }
+	short := table{columns: columns("NAME", ">COUNT", "WORDS")}
+	short.add("节点", "1", "several words that must be wrapped, at LID 7 and fe80::2:c903:0:21")
+	short.add("b", "12345", "two\nlines")
+	short.add("", "3"+keepTogether+"ms")
+	long := table{columns: short.columns, stream: slices.Values(slices.Repeat(short.rows, screenful))}
 	for _, room := range []int{20, 40, 120} {
-		shown := tab.fit(room)
-		for i, want := range layOut(shown, tab.rows) {
-			if got := tab.rows[i].lines(shown); !slices.EqualFunc(got, want, trimmed) {
-				t.Errorf("in %d columns: got %q, want %q", room, got, want)
-			}
+		draw := func(t table) string {
+			var out strings.Builder
+			(&Screen{Out: &out, Width: room}).table(t)
+			return out.String()
 		}
+		got, want := draw(long), draw(short)
+		rows := want[strings.LastIndex(want[:strings.Index(want, "节点")], "\n")+1:]
+		if got != want+strings.Repeat(rows, screenful-1) {
+			t.Errorf("in %d columns: got\n%.500s\nwant\n%s", room, got, want)
+		}
+	}
+}
+
+func TestNumbersStayWithTheirWords(t *testing.T) {
+	const want = "LID~7 waited 3~ms, 2~s and 5 sends; QPN~0x12, export 4, port~5~us"
+	if got := strings.ReplaceAll(joinNumbers(strings.ReplaceAll(want, "~", " ")), keepTogether, "~"); got != want {
+		t.Errorf("got %q", got)
 	}
 }

@@ -2,15 +2,45 @@ package terminal
 
 import (
 	"regexp"
+	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
 // keepTogether is a space that no line is broken at. Screen.Line makes it an ordinary one.
 const keepTogether = "\u00a0"
 
-// looseNumber finds the space between a number and its unit, or what it counts.
-var looseNumber = regexp.MustCompile(`(\d) ([mu]?s\b)|(\b(?:LID|port|QPN?|PSN|reason|status)) (\d)`)
+// joinNumbers keeps a number together with its unit, or with what it counts.
+func joinNumbers(text string) string {
+	var joined strings.Builder
+	done := 0
+	for i := 1; i+1 < len(text); i++ {
+		if text[i] != ' ' {
+			continue
+		}
+		if isDigit(text[i-1]) && isUnit(text[i+1:]) || isDigit(text[i+1]) && isNumbered(text[:i]) {
+			joined.WriteString(text[done:i] + keepTogether)
+			done = i + 1
+		}
+	}
+	return joined.String() + text[done:]
+}
+
+// isUnit looks at the first word of a text, and isNumbered at the last.
+func isUnit(text string) bool {
+	word := strings.TrimSuffix(text, strings.TrimLeftFunc(text, inWord))
+	return word == "s" || word == "ms" || word == "us"
+}
+
+func isNumbered(text string) bool {
+	word := text[len(strings.TrimRightFunc(text, inWord)):]
+	return slices.Contains([]string{"LID", "port", "QP", "QPN", "PSN", "reason", "status"}, word)
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+func inWord(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 // quotedCommand finds what a reader will copy, which a line break would spoil.
 var quotedCommand = regexp.MustCompile("`[^`]+`")
@@ -21,7 +51,9 @@ func wrap(text string, firstRoom, room int) []string {
 	var lines []string
 	limit := max(leastRoom, firstRoom)
 	if len(text) > limit {
-		text = looseNumber.ReplaceAllString(text, "${1}${3}"+keepTogether+"${2}${4}")
+		text = joinNumbers(text)
+	}
+	if len(text) > limit && strings.Contains(text, "`") {
 		text = quotedCommand.ReplaceAllStringFunc(text, func(command string) string {
 			if width(command) >= room-1 {
 				return command
