@@ -42,12 +42,15 @@ func testPathMTU(v victim, s stall) check.Verdict {
 	switch {
 	case !s.Known || s.Payload <= fact.SmallPayload && (!unknownAnswer || s.Bytes <= fact.SmallPayload):
 		return impossible
-	case s.AsLarge.Seen() && !unknownAnswer:
+	case s.AsLarge.Seen() && !unknownAnswer && (s.Relapse == nil || !s.Relapse.Seen()):
 		return ruledOut("a packet of that size had passed", s.AsLarge.Mark)
 	case s.SmallStuck.Frame > s.Since.Frame:
 		return ruledOut("a small request was stuck too", s.SmallStuck)
 	case s.AckLost.Frame > s.Since.Frame && !s.isRead():
 		return ruledOut("an acknowledgement was lost too", s.AckLost)
+	}
+	if arp := testUnresolved(v); arp.Standing == check.Proven {
+		return check.Verdict{Standing: check.RuledOut, Why: "the peer does not answer for its address either", Frames: arp.Frames}
 	}
 	sign := smallPasses(v, s)
 	if unknownAnswer && (s.Bytes <= fact.StandardPayload || s.AsLarge.Payload > fact.StandardPayload) || !sign.Seen() {
@@ -151,7 +154,8 @@ func pathMTUWords(g *check.Group) check.Text {
 	w := check.Text{
 		Title: fmt.Sprintf("Large packets from %s do not reach %s", nameIn(g.Capture, from), nameIn(g.Capture, to)),
 		Seen: sentences(suffering(g), fmt.Sprintf("%s needs packets of %d bytes%s. %s", map[bool]string{false: "The request", true: "The answer"}[s.isRead()],
-			size, when(s.Payload == 0, " or more"), smallerPassed(v, s))),
+			size, when(s.Payload == 0, " or more"), smallerPassed(v, s)),
+			when(s.AsLarge.Seen() && s.Payload != 0, "That size had passed before (%s), so the path has changed.", cite(s.AsLarge.Mark))),
 		Means: sentences("Likely "+claim+": the MTU of a hop or of the receiver is smaller.", s.consequence(v)),
 		Next:  next,
 	}

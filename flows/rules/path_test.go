@@ -69,6 +69,78 @@ func TestPathMTU(t *testing.T) {
 			q.Send(make([]byte, 4096))
 			n.failToTransfer(q, decode.OpWriteOnly, 4096)
 		}, "rc-retries error 1", nil},
+		{"large ones pass meanwhile on another queue", func(n net) {
+			stuck, other := n.jumbo().Queue(n.client), n.jumbo().Queue(n.client)
+			stuck.Transfer(decode.OpWriteOnly, 4096)
+			n.persist(stuck, 7, func() { other.Send(make([]byte, 4096)) })
+		}, "rc-retries error 1", says("a packet of that size had passed")},
+		{"only small ones do", func(n net) {
+			stuck, other := n.jumbo().Queue(n.client), n.jumbo().Queue(n.client)
+			stuck.Transfer(decode.OpWriteOnly, 4096)
+			n.persist(stuck, 7, func() { other.Send(nil) })
+		}, "path-mtu error 1", nil},
+		{"a lossy path loses the first large one too", func(n net) {
+			q := n.jumbo().Queue(n.client)
+			for _, repeats := range []int{2, 1, 1, 3} {
+				q.Transfer(decode.OpWriteOnly, 4096)
+				n.persist(q, repeats, nil)
+				q.Respond(scenario.ACK)
+				n.Wait(time.Second)
+			}
+		}, "rc-loss warning 4", nil},
+		{"the peer dies just after the handshake, and ARP fails", func(n net) {
+			n.failToTransfer(n.jumbo().Queue(n.client), decode.OpWriteOnly, 4096)
+			n.ask(n.client, n.server.IP, 3)
+		}, "rc-retries error 1, neighbour-unanswered warning 1", says("The cause is that 192.0.2.2 is down")},
+		{"the MTU is lowered under a connection", func(n net) {
+			c := n.jumbo()
+			q := c.Queue(n.client)
+			q.Send(make([]byte, 4096))
+			n.failToTransfer(q, decode.OpWriteOnly, 4096)
+			c.Close(n.client)
+			write(n)
+			write(n)
+		}, "path-mtu error 3", says("had passed before (#4)")},
+		{"large ones pass on each new connection before it fails", func(n net) {
+			for range 2 {
+				c := n.jumbo()
+				q := c.Queue(n.client)
+				q.Send(make([]byte, 4096))
+				n.failToTransfer(q, decode.OpWriteOnly, 4096)
+				c.Close(n.client)
+			}
+		}, "rc-retries error 2", nil},
+		{"one new connection fails on its first large one", func(n net) {
+			n.jumbo().Queue(n.client).Send(make([]byte, 4096))
+			write(n)
+		}, "rc-retries error 1", nil},
+		{"the capture starts at an answer that was lost", func(n net) {
+			old := n.lone()
+			n.Unseen(func() { old.Transfer(decode.OpReadRequest, 4096) })
+			old.Answer(make([]byte, 4096))
+			q := n.jumbo().Queue(n.client)
+			q.Transfer(decode.OpReadRequest, 4096)
+			n.persist(q, 7, func() { q.Answer(make([]byte, 4096)) })
+		}, "path-mtu error 1", nil},
+		{"the capture misses the first packet of some rounds", func(n net) {
+			for i := range 3 {
+				c := n.jumbo()
+				first := c.Queue(n.client)
+				first.Transfer(decode.OpWriteOnly, 4096)
+				second := *first
+				second.Transfer(decode.OpWriteOnly, 4096)
+				for round := range 7 {
+					n.Wait(ackTimeout)
+					if round == 2+i {
+						n.Unseen(func() { first.Resend() })
+					} else {
+						first.Resend()
+					}
+					second.Resend()
+				}
+				c.Close(n.client)
+			}
+		}, "path-mtu error 3", nil},
 		{"the peer has been quiet for long", func(n net) {
 			q := n.jumbo().Queue(n.client)
 			n.Wait(time.Minute)

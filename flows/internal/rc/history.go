@@ -73,11 +73,21 @@ func (h *history) addAnswer(p *fact.Packet) {
 	*h.next() = message{Mark: p.Mark, requester: p.Dst.Host, responder: QP{Host: p.Src.Host}, psn: p.BTH.PSN, opcode: p.BTH.Opcode}
 }
 
+// latest yields the messages, the latest first.
+func (h *history) latest() iter.Seq[*message] {
+	return func(yield func(*message) bool) {
+		for back := range min(h.count, historyLen) {
+			if !yield(&h.ring[(h.count-back)%historyLen]) {
+				return
+			}
+		}
+	}
+}
+
 // upTo yields the messages between two hosts that a PSN does not lie before, the latest first.
 func (h *history) upTo(requester, responder hosts.ID, psn decode.PSN) iter.Seq[*message] {
 	return func(yield func(*message) bool) {
-		for back := range min(h.count, historyLen) {
-			m := &h.ring[(h.count-back)%historyLen]
+		for m := range h.latest() {
 			if m.requester == requester && m.responder.Host == responder && inFlight(psn, m.psn) && !yield(m) {
 				return
 			}

@@ -27,6 +27,8 @@ type path struct {
 	sizes               [len(sizeLimits) + 1]size
 	smallStuck, ackLost pcaps.Mark
 	loss                *fact.DataLoss
+	// largeStuck is the latest request that failed on large packets going this way.
+	largeStuck *stuck
 }
 
 type size struct {

@@ -27,6 +27,12 @@ type stuck struct {
 	pause time.Duration
 	// retries and rnrRetries are the requester's limits, and mtu is in bytes, or 0 if unknown.
 	retries, rnrRetries, mtu int
+	// opened is the REP of its connection, or 0.
+	opened pcaps.FrameNumber
+	// before is the earlier request that was stuck until the requester went back to this one.
+	before *stuck
+	// relapseOf is a large request that failed on the path shortly before this connection was made.
+	relapseOf *stuck
 	episode
 }
 
@@ -72,6 +78,12 @@ func (t *Tracker) rewind(p *fact.Packet, ref store.Ref, r *receiver) bool {
 	this.read(p, r.qp)
 	earlier := t.history.request(p.Src.Host, r.qp, psn)
 	s := r.stuck
+	// If a capture misses the first packet of a round of repeats, the requester seems to have got past it.
+	if s != nil && s.before != nil && s.before.PSN == psn && s.Count > 0 {
+		t.retract(s)
+		s = s.before
+		r.stuck = s
+	}
 	// After a NAK for a later packet, some requesters go back to the start of the message.
 	if s != nil && s.latestNAK.Frame > s.Last.Frame && !s.Answered && inFlight(s.PSN, psn) {
 		psn = s.PSN
@@ -160,6 +172,7 @@ func (t *Tracker) survey(s *stuck, out *path) {
 	case carrier == nil:
 	case s.Payload > fact.SmallPayload || s.isRead() && s.Bytes > fact.SmallPayload:
 		carrier.compareSizes(s)
+		t.reviseSizes(s, carrier)
 	case s.Count >= fact.RetriesForFailure && s.NAKs.Count == 0 && s.Unheard == 0:
 		out.smallStuck = s.Until
 	}
@@ -173,10 +186,20 @@ func (t *Tracker) stuckAt(ref store.Ref, psn decode.PSN, requester, responder fa
 		return old
 	}
 	if old != nil && !old.Answered && inFlight(psn, old.PSN) {
+		if fact.Serious(&old.DataTrouble) {
+			old.shown = pcaps.Mark{} // after so many failures, only an answer shows that it was mere loss
+		}
 		t.overcome(ref, r)
 	}
 	s := &stuck{requester: requester, responder: responder, highest: r.psn, retries: fact.MostRetries, rnrRetries: fact.MostRetries}
 	s.By, s.PSN = r.owner.Side.Other(), psn
+	switch {
+	case old == nil:
+	case inFlight(psn, old.PSN):
+		s.before, old.before = old, nil
+	case old.Count > 0 && old.NAKs.Count == 0:
+		t.retract(old)
+	}
 	if r.owned() {
 		s.takeLimits(t.Connections.Connection(r.owner))
 	}
@@ -201,6 +224,7 @@ func (t *Tracker) stuckAt(ref store.Ref, psn decode.PSN, requester, responder fa
 
 // takeLimits reads the CM's messages. Each end states the RNR retry count that the other is to use.
 func (s *stuck) takeLimits(c *flow.Connection) {
+	s.opened = c.REP.Frame
 	// The counts lie before the MTU in a REQ, and before the GUID in a REP, so these show that they were not cut.
 	if c.Request.MTU != 0 {
 		s.mtu, s.retries = c.Request.MTU.Bytes(), cmp.Or(int(c.Request.RetryCount), fact.MostRetries)
