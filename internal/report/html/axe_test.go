@@ -22,6 +22,8 @@ func TestLongAccessibility(t *testing.T) {
 	for _, name := range []string{"rmpp-lost-segment.pcap", "ib-stale-sa-answer.pcap.gz", "cm-no-listener.pcap"} {
 		b = open(testenv.Sample(t, name))
 		b.do(chromedp.Evaluate[chromedp.Void](string(axe)))
+		// axe-core takes minutes for hundreds of flows, and they are all made alike.
+		b.value(`document.querySelectorAll(".flow:nth-child(n+20)").forEach(flow => flow.remove())`)
 		b.value(unfold)
 		for scheme, width := range map[string]int{"light": 1366, "dark": 390} {
 			b.emulate("screen", scheme)
