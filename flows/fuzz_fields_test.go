@@ -31,22 +31,44 @@ import (
 )
 
 // excerptLen keeps an input quick, and is enough for a table with its request or a few retries.
-const excerptLen = 24
+const excerptLen = 16
 
-// smallSamples returns the frames of the samples that are quick to read.
-func smallSamples(f *testing.F) (samples [][]pcaps.Frame) {
-	paths, _ := filepath.Glob(filepath.Join(testenv.ModuleDir(), "pcaps", "samples", "*.pcap*"))
-	for _, path := range paths {
-		if info, err := os.Stat(path); err == nil && info.Size() < 32<<10 {
-			if frames := load(f, path); len(frames) > 0 {
-				samples = append(samples, frames)
+// excerpts returns the frames around the first MAD of each sort in the small samples, and around the first
+// finding of each rule. Excerpts taken at random would nearly all be of sweeps.
+func excerpts(f *testing.F) (list [][]pcaps.Frame) {
+	type madSort struct {
+		class     decode.Class
+		method    decode.Method
+		attribute decode.Attribute
+	}
+	met := map[any]bool{}
+	for _, path := range testenv.Samples(f) {
+		if info, err := os.Stat(path); err != nil || info.Size() > 32<<10 {
+			continue
+		}
+		frames := load(f, path)
+		take := func(sort any, first pcaps.FrameNumber) {
+			const before = 2
+			if from := max(0, int(first)-1-before); !met[sort] {
+				met[sort] = true
+				list = append(list, frames[from:min(len(frames), from+excerptLen)])
+			}
+		}
+		a := analyze(frames, flows.Options{OnFrame: func(step *flow.Step) {
+			if mad := &step.Packet.MAD; step.Packet.Content == decode.ContentMAD {
+				take(madSort{mad.Class, mad.Method, mad.Attribute}, step.Frame)
+			}
+		}})
+		for _, finding := range a.Findings() {
+			if len(finding.Frames) > 0 {
+				take(finding.Rule, finding.Frames[0])
 			}
 		}
 	}
-	if samples == nil {
+	if list == nil {
 		f.Fatal("no samples")
 	}
-	return samples
+	return list
 }
 
 // mutate reads edits of four bytes: what to do, to which frame, where in its MAD, and with what value.
@@ -72,7 +94,7 @@ func mutate(frames []pcaps.Frame, edits []byte) []pcaps.Frame {
 			tid := p.MAD.TID
 			for j := range frames {
 				if p.Decode(&frames[j]); p.MAD.TID == tid {
-					setByte(&p, &frames[j], at%headersLen, value)
+					setByte(&p, &frames[j], steering[at%len(steering)], value)
 				}
 			}
 		default:
@@ -81,6 +103,10 @@ func mutate(frames []pcaps.Frame, edits []byte) []pcaps.Frame {
 	}
 	return frames
 }
+
+// steering lists the bytes of a MAD that decide how the rest is read: class, version, method, status, attribute,
+// modifier, RMPP type and flags, and the SA's AttributeOffset.
+var steering = []int{1, 2, 3, 4, 5, 16, 17, 23, 25, 26, 45}
 
 // headersLen takes in the MAD header and that of any class.
 const headersLen = 64
@@ -100,7 +126,7 @@ var fuzzedReports = []struct {
 	share uint32
 	write func(*testing.T, []pcaps.Frame) error
 }{
-	{32, writeFindings}, {32, writeRecords}, {16, writeSubnet}, {16, writeFlows}, {8, writePackets}, {8, writeDetails}, {2, writePage},
+	{16, writeFindings}, {16, writeRecords}, {8, writeSubnet}, {8, writeFlows}, {8, writePackets}, {16, writeDetails}, {2, writePage},
 	{32, func(t *testing.T, frames []pcaps.Frame) error {
 		analyzeAndCheck(t, frames, 0)
 		return nil
@@ -157,7 +183,7 @@ func writePackets(_ *testing.T, frames []pcaps.Frame) error {
 
 func writeDetails(_ *testing.T, frames []pcaps.Frame) (err error) {
 	findings := analyze(frames, flows.Options{}).Findings()
-	builders := map[flow.ID]*detail.Builder{}
+	builders, shown := map[flow.ID]*detail.Builder{}, map[flow.Kind]bool{}
 	analyze(frames, flows.Options{
 		OnFrame: func(step *flow.Step) {
 			for _, m := range step.Flows {
@@ -168,7 +194,8 @@ func writeDetails(_ *testing.T, frames []pcaps.Frame) (err error) {
 			}
 		},
 		OnFlow: func(f *flow.Flow) {
-			if b := builders[f.ID]; b != nil {
+			if b := builders[f.ID]; b != nil && !shown[f.ID.Kind] {
+				shown[f.ID.Kind] = true
 				b.End(f)
 				nowhere().Detail(b.Report(), nil)
 				err = cmp.Or(err, record.WriteJSON(io.Discard, record.NewDetail(b.Report(), nil, nil)))
@@ -190,31 +217,50 @@ func writePage(_ *testing.T, frames []pcaps.Frame) error {
 	return page.Write(io.Discard, "test")
 }
 
-// FuzzAnalyzer changes fields in an excerpt of a sample, analyzes it, and writes the reports.
+func writeAllReports(t *testing.T, frames []pcaps.Frame) {
+	for _, r := range fuzzedReports {
+		if err := r.write(t, frames); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+// FuzzAnalyzer changes fields in an excerpt of a sample, analyzes it, and writes the reports. An input means
+// something else once the samples change, so keep what it finds as a capture in testdata/fuzzed.
 func FuzzAnalyzer(f *testing.F) {
 	defer debug.SetGCPercent(debug.SetGCPercent(400))
-	samples, random := smallSamples(f), rand.New(rand.NewPCG(1, 1))
-	for i := range samples {
-		f.Add(uint8(i), uint16(random.Uint32()), randomBytes(random, 8<<(i%3)))
+	list, random := excerpts(f), rand.New(rand.NewPCG(1, 1))
+	for i := range list {
+		f.Add(uint16(i), randomBytes(random, 8<<(i%3)))
 	}
 	fuzzing := flag.Lookup("test.fuzz").Value.String() != ""
-	f.Fuzz(func(t *testing.T, sample uint8, from uint16, edits []byte) {
-		frames := samples[int(sample)%len(samples)]
-		frames = frames[int(from)%max(1, len(frames)-excerptLen):]
-		frames = mutate(frames[:min(len(frames), excerptLen)], edits[:min(len(edits), 64)])
+	f.Fuzz(func(t *testing.T, excerpt uint16, edits []byte) {
+		frames := mutate(list[int(excerpt)%len(list)], edits[:min(len(edits), 64)])
+		if !fuzzing {
+			writeAllReports(t, frames)
+			return
+		}
 		// A checksum draws the lot. An argument would be inherited, and the costly reports would take over the corpus.
-		lot, reported := crc32.Update(uint32(sample)<<16|uint32(from), crc32.IEEETable, edits)%reportShares, false
+		lot := crc32.Update(uint32(excerpt), crc32.IEEETable, edits) % reportShares
 		for _, r := range fuzzedReports {
-			if !fuzzing || lot < r.share {
-				reported = true
+			if lot < r.share {
 				if err := r.write(t, frames); err != nil {
 					t.Error(err)
 				}
+				return
 			}
 			lot -= r.share
 		}
-		if !reported {
-			checkWords(t, analyze(frames, flows.Options{}).Findings())
-		}
+		checkWords(t, analyze(frames, flows.Options{}).Findings())
 	})
+}
+
+func TestWhatFuzzingFound(t *testing.T) {
+	paths, _ := filepath.Glob("testdata/fuzzed/*")
+	if paths == nil {
+		t.Fatal("no captures")
+	}
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) { writeAllReports(t, load(t, path)) })
+	}
 }
