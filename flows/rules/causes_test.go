@@ -68,6 +68,18 @@ func TestTheCausesOfSilence(t *testing.T) {
 			n.repeat(3, 200*time.Millisecond, n.client.SMP(n.server, toServer, decode.MethodGet, decode.AttrSMInfo).Request)
 			n.client.Discover(n.server, toServer)
 		}, "mad-unanswered warning 1", says("The cause is that the subnet manager on host04")},
+		{"a port answers all but one attribute", func(n net) {
+			n.counters().Do()
+			n.repeat(3, time.Second, n.client.Ask(n.server, decode.ClassPerf, decode.MethodGet, 0x36).Request)
+			n.Wait(1200 * time.Millisecond)
+			n.counters().Do()
+		}, "mad-unanswered warning 1", says("Likeliest first: LID 4 drops this kind of request")},
+		{"it is back only much later", func(n net) {
+			n.counters().Do()
+			n.repeat(3, time.Second, n.counters().Request)
+			n.Wait(time.Minute)
+			n.counters().Do()
+		}, "mad-unanswered warning 1", says("Likeliest first: LID 4 or its RDMA port was down")},
 		{"a lossy link is no dead host", func(n net) {
 			for range 2 {
 				e := n.counters()
@@ -262,6 +274,13 @@ func TestAFirstConnectionClosedEarly(t *testing.T) {
 		}, "", nil},
 		{"after the last queue was made", func(n net) { session(n, 4420, 0, n.server) }, "", nil},
 		{"another protocol gives up", func(n net) { session(n, 7471, 3, n.client) }, "cm-closed-early warning 1", nil},
+		{"the first connection only swaps addresses", func(n net) {
+			first, second := n.dial().Establish(), n.dial().Establish()
+			first.Close(n.server)
+			for _, c := range append(queues(n, 7471, 2, 6), second) {
+				c.Close(n.client)
+			}
+		}, "", nil},
 		{"a server closes each when it is done", func(n net) { session(n, 7471, 3, n.server) }, "", nil},
 	})
 }

@@ -29,7 +29,11 @@ func isAdminQueue(r *flow.Request) bool {
 }
 
 func closedDuringSetup(e *fact.EarlyClose) *check.Hit {
-	const givesUpWithin = 10 * time.Second
+	// A connection that is closed sooner than any timer runs out has done its job, as one that only swaps addresses.
+	const givesUpWithin, shortestTimer = 10 * time.Second, 500 * time.Millisecond
+	if e.DREQ.At-e.REQ.At < shortestTimer && !isAdminQueue(&e.Request) {
+		return nil
+	}
 	byClient := e.ClosedBy[flow.Requester]
 	// Another admin queue is a reconnect, and no more of the set-up.
 	gaveUp := !isAdminQueue(&e.Next) && e.After >= seriesProof && byClient.Seen() && byClient.At-e.Latest.At < givesUpWithin && !e.ClosedBy[flow.Responder].Seen()

@@ -21,7 +21,7 @@ var lidStale = &check.Rule{
 	Kinds:    requests,
 	Flow:     usesStaleLID,
 	Events:   []check.Handler{check.On(staleUse)},
-	Causes:   []*check.Cause{newCause(95, sentToOldLID, describeOldLID, check.Silence, check.Refusal, check.DataSilence)},
+	Causes:   []*check.Cause{newCause(95, sentToOldLID, describeOldLID, check.Silence, check.Refusal, check.DataSilence, check.Delay)},
 	Describe: staleWords,
 }
 
@@ -60,11 +60,17 @@ func staleSubject(s *fact.StaleLID) subject {
 }
 
 func sentToOldLID(v victim) check.Verdict {
-	if v.flow != nil && v.flow.Stale.Proven() {
+	if v.flow != nil && v.flow.Stale.Proven() && v.Symptom != check.Delay {
 		return proven(staleSubject(v.flow.Stale), "")
 	}
 	lid := v.to.Host.LID()
 	if lid == 0 || v.routed() {
+		return impossible
+	}
+	if use := v.StaleUse(v.from, lid); use.Proven() && v.sharesFateOf(use) {
+		return proven(staleSubject(use), "")
+	}
+	if v.Symptom == check.Delay {
 		return impossible
 	}
 	if m := v.Departure(lid); m.Port != nil && m.New.LID != 0 && v.meantFor(m.Port) && v.cameAfter(&m) {
@@ -79,7 +85,29 @@ func sentToOldLID(v victim) check.Verdict {
 		return ruledOut("it was heard meanwhile", heard)
 	}
 	// A port that was just answering at a LID, or whose moves the capture would show, is no likely case.
-	return openIf(!v.wait().PeerHeard.Seen())
+	return openIf(!v.wait().PeerHeard.Seen() && !v.lidIsFresh())
+}
+
+// sharesFateOf reports whether the victim went the way of packets that are proven to have used an old LID.
+func (v victim) sharesFateOf(use *fact.StaleLID) bool {
+	if v.flow == nil {
+		return use.Uses.First.Frame <= v.Until.Frame && use.Uses.Last.Frame >= v.Until.Frame
+	}
+	// Nothing shows the port at that LID, or being moved, since the victim began.
+	const sameSpell = time.Minute
+	return v.Symptom != check.Refusal && v.flow.Wanted == use.Port.GUID && use.New.Assigned == 0 &&
+		use.LastAtOld.Frame < v.At.Frame && use.Uses.First.At-v.lastTry().At < sameSpell && use.Uses.Last.Frame > v.At.Frame
+}
+
+// lidIsFresh reports whether the SA or the peer itself stated its LID just before the victim used it.
+func (v victim) lidIsFresh() bool {
+	const fresh = 30 * time.Second
+	p := v.to.Port
+	if p == nil || len(p.History) == 0 {
+		return false
+	}
+	b := p.History[len(p.History)-1]
+	return b.Holds(v.to.Host.LID()) && b.Source != flow.FromREQ && b.Frame < v.At.Frame && v.At.At-b.At < fresh
 }
 
 func describeOldLID(v victim) (claim, next string) {

@@ -51,6 +51,10 @@ type staleStory struct {
 	back bool
 }
 
+func (s *staleStory) stillSend() string {
+	return s.senders + " still send" + when(s.group.Senders <= 1, "s")
+}
+
 func (s *staleStory) moved(had string) string {
 	switch {
 	case !s.Old.Seen():
@@ -88,7 +92,7 @@ func (s *staleStory) answerWords() check.Text {
 
 func (s *staleStory) masterWords() check.Text {
 	w := check.Text{
-		Title: fmt.Sprintf("%s still sends SA requests to LID %d, but the master is at LID %d", s.senders, s.LID, s.New.LID),
+		Title: fmt.Sprintf("%s SA requests to LID %d, but the master is at LID %d", s.stillSend(), s.LID, s.New.LID),
 		Seen:  fmt.Sprintf("The master subnet manager was at LID %d from %s on. %s went to its old LID, %s.", s.New.LID, cite(s.New.Mark), text.Count(s.group.Count, "request"), s.span),
 		Means: "Only the master answers SA requests, so path queries and multicast joins fail. The sender has not taken up the new SM LID.",
 		Next:  "Compare \"SM lid\" in `ibstat` on " + s.sender + " with `sminfo`. If it is right there, restart the program that cached it.",
@@ -111,7 +115,7 @@ func (s *staleStory) senderWords() check.Text {
 	refused := s.refusal()
 	why, shown := whyStale(s.StaleLID, s.sender)
 	w := check.Text{
-		Title: fmt.Sprintf("%s still sends to LID %d, but %s %s", s.senders, s.LID, s.port, s.moved("")),
+		Title: fmt.Sprintf("%s to LID %d, but %s %s", s.stillSend(), s.LID, s.port, s.moved("")),
 		Seen: sentences(change, s.holder(), when(refused.Seen(), "Its REQ was refused from that LID (%s).", cite(refused)), shown,
 			when(s.Asked.Seen(), "The SA gave %s the new LID at %s.", s.sender, cite(s.Asked)),
 			when(s.Healed.Seen(), "From %s on, %s sent to LID %d.", cite(s.Healed), s.sender, s.New.LID)),

@@ -48,11 +48,12 @@ func linkDegradedWords(g *check.Group) check.Text {
 			when(l.Others > 0, "%s of its kind run at %v.", text.Count(l.Others, "link"), l.Usual), when(l.Healed.Seen(), "It had its full rate again at %s.", cite(l.Healed))),
 		Means: fmt.Sprintf("It carries %v of %v Gb/s, and holds up all that is routed over it. Likely a bad or loose cable made it train lower, or a port was limited.",
 			l.Rate.Gbps(), full.Gbps()),
-		Next: fmt.Sprintf("See with `ibportstate %s` whether the full width and speed are enabled. If they are, reseat or replace the cable.", portArguments(g.Capture, l.Ends)),
+		Next: fmt.Sprintf("See with `smpquery portinfo %s`, and at the other end, whether the full width and speed are enabled. If they are, reseat or replace the cable.", portArguments(g.Capture, l.Ends)),
 	}
 	if l.Healed.Seen() {
 		w.Title = fmt.Sprintf("%s ran at %v for %s, not %v", cable, l.Rate, elapsed(l.Seen, l.Healed), full)
-		w.Means, w.Next = "The link trained lower for a while: its host was booting, or the cable is loose or was reseated.", "If that was not planned, watch its error counters (`ibqueryerrors`)."
+		w.Means = "The link trained lower for a while: " + when(!fact.IsSwitch(l.Ends[1].Port), "its host was booting, or ") + "the cable is loose or was reseated."
+		w.Next = "If that was not planned, watch its error counters (`ibqueryerrors`)."
 	}
 	if g.Victims.Hits > 0 {
 		v := victimOf(g.Victims.Examples[0], g.Capture)

@@ -15,11 +15,26 @@ var pathCauses = []*check.Cause{
 	newCause(50, func(v victim) check.Verdict {
 		return openIf(v.exchange() != nil && lacksPath(v.Case) && deniedTest(v).Standing == check.Impossible)
 	}, func(victim) (string, string) {
-		return "the two share no partition, or both are limited members of it", "Compare `smpquery pkeys` of both ports with partitions.conf."
+		return "the two share no partition, or both are limited members of it", "Compare `smpquery pkeys LID` of both ports with partitions.conf."
 	}, check.Refusal),
-	newCause(40, func(v victim) check.Verdict { return openIf(v.exchange() != nil && lacksPath(v.Case)) }, func(victim) (string, string) {
-		return "the other port is down, or not in this subnet", "See whether `saquery NodeRecord` lists it."
-	}, check.Refusal),
+	newCause(55, otherEndGone(true), describeGoneEnd, check.Refusal),
+	newCause(40, otherEndGone(false), describeGoneEnd, check.Refusal),
+}
+
+// otherEndGone is the likelier cause if no partition but the default one was asked for, as every port is in that.
+func otherEndGone(inDefault bool) func(victim) check.Verdict {
+	const defaultPartition = 0x7fff
+	return func(v victim) check.Verdict {
+		if v.exchange() == nil || !lacksPath(v.Case) {
+			return impossible
+		}
+		key := v.flow.Path.PKey
+		return openIf(inDefault == (key == 0 || key.IsFull() && key.Partition() == defaultPartition))
+	}
+}
+
+func describeGoneEnd(victim) (claim, next string) {
+	return "the other port is down, or not in this subnet", "See whether `saquery NodeRecord` lists it."
 }
 
 // lacksPath reports a query for the path to one port that the SA has no record for.

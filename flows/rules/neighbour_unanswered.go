@@ -8,6 +8,7 @@ import (
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/flows/internal/fact"
 	"github.com/madcap/madcap/internal/text"
+	"github.com/madcap/madcap/pcaps"
 )
 
 var neighbourUnanswered = &check.Rule{
@@ -31,7 +32,40 @@ func neighbourUnansweredEvent(u *fact.Unresolved) *check.Hit {
 	if u.Vantage == fact.Unsure {
 		h.Severity = flow.Note
 	}
+	if u.IPoIB {
+		h.Symptom = unresolved
+	}
 	return h
+}
+
+// unresolved is the symptom of a question on IPoIB that got no reply. The target needs a path from the SA to send one.
+const unresolved check.Symptom = "unresolved"
+
+// question returns the lookup of a victim that has that symptom, or nil.
+func (v victim) question() *fact.Unresolved {
+	u, _ := v.Event.(*fact.Unresolved)
+	return u
+}
+
+// repliedOnReturn reports whether a question was answered as soon as the SA was back.
+func repliedOnReturn(u *fact.Unresolved, back pcaps.Mark) bool {
+	const nextTry = 2 * time.Second
+	return back.Seen() && u.Reply.Frame > back.Frame && u.Reply.At-back.At < nextTry
+}
+
+// failedLookups says what an outage of the SA did to address resolution.
+func failedLookups(g *check.Group) string {
+	for _, h := range g.Victims.Examples {
+		if u := victimOf(h, g.Capture).question(); u != nil {
+			return fmt.Sprintf("Meanwhile %v could not answer when %v asked for its address (%s), as a reply needs a path.", u.Target, u.Asker, citeAll(sends(u.Retries)...))
+		}
+	}
+	return ""
+}
+
+// hasMoved reports whether a port had got a new LID by some time.
+func hasMoved(p *flow.Port, by pcaps.Mark) bool {
+	return p != nil && len(p.History) > 1 && p.History[1].Frame <= by.Frame
 }
 
 func testUnresolved(v victim) check.Verdict {
@@ -91,15 +125,21 @@ func neighbourUnansweredWords(g *check.Group) check.Text {
 	w.Means = fmt.Sprintf("%v is down or lacks that address, or %s.", u.Target, apart)
 	w.Next = fmt.Sprintf("On %v check the link and the address (`ip -br address`). Check %s. Test with `ping -I %v %[1]v`.", u.Target, step, u.Asker)
 	if u.Before.Seen() {
-		w.Means = fmt.Sprintf("%v went down, or the question or its reply no longer gets through%s.", u.Target, when(u.IPoIB, ", as when it replies to an old LID of %v", u.Asker))
+		w.Means = fmt.Sprintf("%v went down, or the question or its reply no longer gets through%s.", u.Target,
+			when(u.IPoIB, ", as when a new subnet manager has not had both join the broadcast group again, or it replies to an old LID of %v", u.Asker))
+	}
+	if hasMoved(u.From.Port, u.Last) {
+		w.Means = fmt.Sprintf("%v has got a new LID, so likely %v replies to the old one. Otherwise it is down.", u.Asker, u.Target)
+		w.Next = fmt.Sprintf(staleCures[fact.IPoIBTraffic], u.Target)
 	}
 	if u.IPoIB && u.PKey != 0 && !u.PKey.IsFull() {
 		w.Means = fmt.Sprintf("%v is a limited member of that partition, so likely %v is one too, and drops the question.", u.Asker, u.Target)
 		w.Next = fmt.Sprintf("Look for %v in /sys/class/infiniband/*/ports/*/pkeys on %v. If it has only %v, make one of the two a full member in partitions.conf.", u.PKey|0x8000, u.Target, u.PKey)
 	}
-	if u.IPoIB && view(g.Capture).SAWasOut(u.First, u.Last) {
+	if absence, stall := view(g.Capture).SAOutage(u.First, u.Last); u.IPoIB && (absence != nil || stall != nil) {
 		w.Means = fmt.Sprintf("The SA served nobody at that time, so likely %v could not look up the path for its reply.", u.Target)
-		w.Next = "Mend the subnet manager first."
+		w.Unknown = sentences(w.Unknown, fmt.Sprintf("Whether %v is up at all.", u.Target))
+		w.Next = fmt.Sprintf("Mend the subnet manager first, and then test with `ping -I %v %v`.", u.Asker, u.Target)
 	}
 	w.Means += " Meanwhile no connection to it can start: RDMA-CM reports ADDR_ERROR" + when(!u.IPoIB, ", and ibv_modify_qp times out") + "."
 	return w

@@ -85,6 +85,63 @@ func TestUnansweredNeighbours(t *testing.T) {
 	})
 }
 
+func TestNeighboursWithoutAnSA(t *testing.T) {
+	sa := func(n net) *scenario.Host { return n.Port(1, 0x11) }
+	turnAway := func(n net, asker *scenario.Host) {
+		e := asker.AskPath(sa(n), n.client)
+		e.Request()
+		e.Fail(decode.StatusUnsupportedAttribute)
+	}
+	// The client has the server's address, and has lost it again.
+	met := func(n net) {
+		n.server.ARPReply(n.client)
+		n.resolve(n.server)
+		n.Wait(time.Minute)
+	}
+	tell(t, infiniBand, []story{
+		{"the target is refused its path", func(n net) {
+			met(n)
+			n.repeat(3, time.Second, func() pcaps.FrameNumber { defer turnAway(n, n.server); return n.client.ARPRequest(n.server.IP) })
+		}, "sm-absent error 3", says("10.0.0.4 could not answer when 10.0.0.2 asked")},
+		{"it replies once the SA is back", func(n net) {
+			met(n)
+			turnAway(n, n.client)
+			n.ask(n.client, n.server.IP, 6)
+			n.resolve(n.server)
+			n.server.ARPReply(n.client)
+		}, "sm-absent error 1", nil},
+		{"it replies once the SA wakes", func(n net) {
+			met(n)
+			e := n.client.AskPath(sa(n), n.server)
+			n.repeat(3, time.Second, e.Request)
+			n.ask(n.client, n.server.IP, 6)
+			e.Answer(n.client.PathTo(n.server))
+			n.server.ARPReply(n.client)
+		}, "sa-stalled error 1", says("could not answer")},
+		{"it may be down as well", func(n net) {
+			met(n)
+			turnAway(n, n.client)
+			n.ask(n.client, n.server.IP, 6)
+			n.resolve(n.server)
+		}, "sm-absent error 1, neighbour-unanswered warning 1", says("Whether 10.0.0.4 is up at all")},
+		{"the asker has a new LID", func(n net) {
+			met(n)
+			n.client.ARPRequest(n.server.IP)
+			n.server.ARPReply(n.client)
+			n.Wait(time.Minute)
+			n.client.LID = 12
+			n.resolve(n.server)
+			n.Port(7, 0x71).SendIP(n.client)
+			n.ask(n.client, n.server.IP, 6)
+		}, "neighbour-unanswered warning 1, lid-changed note 1", says("likely 10.0.0.4 replies to the old one", "On 10.0.0.4 take the IPoIB")},
+		{"the capture starts just before a manager does", func(n net) {
+			turnAway(n, n.client)
+			sa(n).Assign(n.client, toClient, n.client.LID)
+			n.resolve(n.server)
+		}, "sm-absent error 1", nil},
+	})
+}
+
 func TestStaleMACs(t *testing.T) {
 	tell(t, roce, []story{
 		{"REQs to the old MAC", func(n net) {
@@ -128,6 +185,15 @@ func TestDuplicateAddresses(t *testing.T) {
 			c.REJ(decode.RejectConsumer)
 		}, "ip-duplicate error 1", says("LID 4", "LID 5", "arp_ignore", "was refused")},
 		{"the right one accepts", func(n net) { answerTwice(n); n.dial().Establish() }, "ip-duplicate warning 1", nil},
+	})
+	tell(t, roce, []story{
+		{"a takeover just after a reply", func(n net) {
+			heir := n.twin()
+			n.server.TellMAC(n.client)
+			heir.AskMAC(heir.IP)
+			heir.TellMAC(n.client)
+			n.client.Dial(heir, 7471).Establish()
+		}, "", nil},
 	})
 	for _, fresh := range []func() net{roce, roceIPv6} {
 		tell(t, fresh, []story{

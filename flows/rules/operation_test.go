@@ -287,6 +287,18 @@ func TestPartitions(t *testing.T) {
 			ask(p, 0x8010).Fail(decode.StatusSANoRecords)
 		}),
 			"partition-denied error 1", says("host6 is not in partition 0x0010", "no path from host2 to host6")},
+		{"the asker is no member, and the other end unknown", inPod(func(p pod) {
+			members(p, map[string]decode.PKey{"host2": 0x8020})
+			p.Nodes["host6"].GUID++
+			ask(p, 0x8010).Fail(decode.StatusSANoRecords)
+		}), "partition-denied error 1", says("host2 is not in partition 0x0010", "no path from host2 to fe80:")},
+		{"it is a member, and the other end unknown", inPod(func(p pod) {
+			members(p, map[string]decode.PKey{"host2": 0x8010})
+			p.Nodes["host6"].GUID++
+			ask(p, 0x8010).Fail(decode.StatusSANoRecords)
+		}), "mad-status warning 1", says("Likeliest first: the two share no partition")},
+		{"no path in the default partition", inPod(func(p pod) { ask(p, 0xffff).Fail(decode.StatusSANoRecords) }),
+			"mad-status warning 1", says("Likeliest first: the other port is down")},
 		{"both limited", inPod(func(p pod) {
 			members(p, map[string]decode.PKey{"host2": 0x10, "host6": 0x10})
 			ask(p, 0x8010).Fail(decode.StatusSANoRecords)
@@ -361,6 +373,20 @@ func TestSlowSweeps(t *testing.T) {
 	tell(t, infiniBand, []story{
 		{"a host", inSweptPod(func(p pod) { hang(p, "host8", 500*time.Millisecond) }), "sweep-slow warning 1", says("waited 2.000 s for host8", "kernel log")},
 		{"a switch", inSweptPod(func(p pod) { hang(p, "spine2", 500*time.Millisecond) }), "sweep-slow warning 1", says("managed switch")},
+		{"a switch and the hosts behind it", inSweptPod(func(p pod) {
+			p.Discover()
+			var asked []*scenario.Exchange
+			for _, node := range []string{"leaf3", "host7", "host8"} {
+				asked = append(asked, p.SMP(p.Nodes[node], decode.MethodGet, decode.AttrPortInfo, 1))
+			}
+			for range 4 {
+				for _, e := range asked {
+					e.Request()
+				}
+				p.Wait(500 * time.Millisecond)
+			}
+			p.SMP(p.Nodes["host2"], decode.MethodSet, decode.AttrPKeyTable, 0, &decode.PKeyTable{}).Do()
+		}), "sweep-slow warning 3", says("for leaf3", "3 requests to leaf3, host7 and host8")},
 		{"under a second", inSweptPod(func(p pod) { hang(p, "host8", 200*time.Millisecond) }), "mad-unanswered warning 1", nil},
 		{"a late answer", inSweptPod(func(p pod) {
 			p.Discover()

@@ -55,7 +55,7 @@ func partitionAsked(v victim) fact.PathQuery {
 			return fact.PathQuery{From: port, Key: group.PKey.Partition()}
 		}
 	}
-	if q := refusedPath(v); q.To != nil {
+	if q := refusedPath(v); q.To != nil || q.Key != 0 {
 		return q
 	}
 	return fact.PathQuery{}
@@ -71,6 +71,8 @@ func deniedTest(v victim) check.Verdict {
 		verdict := proven(barrier{d.Key, d.Outsider}, "the P_Key tables show it", d.Tables[0].Mark, d.Tables[1].Mark)
 		verdict.Detail = d
 		return verdict
+	case q.To == nil && v.flow != nil && v.flow.Join == nil:
+		// One end's table cannot clear a path.
 	case admitted != nil && q.To == nil:
 		return ruledOut(fmt.Sprintf("its P_Key table has %v", q.Key), admitted...)
 	case admitted != nil:
@@ -80,7 +82,7 @@ func deniedTest(v victim) check.Verdict {
 }
 
 func deniedWords(v victim) (claim, next string) {
-	const step = "Compare `smpquery pkeys` with partitions.conf."
+	const step = "Compare `smpquery pkeys LID` with partitions.conf."
 	if q := partitionAsked(v); q.To != nil {
 		return fmt.Sprintf("a partition keeps %s and %s apart", portName(q.From), portName(q.To)), step
 	}
@@ -93,7 +95,7 @@ func partitionDeniedWords(g *check.Group) check.Text {
 	var failures []string
 	frames := map[string][]pcaps.FrameNumber{}
 	for _, h := range hits {
-		failure := deniedAttempt(h)
+		failure := deniedAttempt(h, g.Capture)
 		if frames[failure] == nil {
 			failures = append(failures, failure)
 		}
@@ -134,7 +136,7 @@ func partitionDeniedWords(g *check.Group) check.Text {
 	return w
 }
 
-func deniedAttempt(h *check.Hit) string {
+func deniedAttempt(h *check.Hit, capture check.Capture) string {
 	d := h.Detail.(*fact.Denial)
 	from, to := portName(d.Ports[0]), portName(d.Ports[1])
 	switch {
@@ -142,6 +144,8 @@ func deniedAttempt(h *check.Hit) string {
 		return fmt.Sprintf("A trap reports a bad P_Key from %s to %s", from, to)
 	case h.Symptom == check.Silence:
 		return fmt.Sprintf("%s got no answer from %s", from, to)
+	case d.Ports[1] == nil && facts(h.Case).Join == nil:
+		from, to = pathEnds(h.Case, capture)
 	case d.Ports[1] == nil:
 		return fmt.Sprintf("The SA refused %s a join to %v", from, facts(h.Case).Join.Asked.MGID)
 	}

@@ -14,7 +14,7 @@ import (
 type guess struct{ means, next string }
 
 var (
-	pathRefused      = guess{"%[1]s does not accept that value in the path that %[2]s proposed.", "Compare the path in the REQ with what `saquery -p` returns and with the QoS settings of %[1]s."}
+	pathRefused      = guess{"%[1]s does not accept that value in the path that %[2]s proposed.", "Compare the path in the REQ with what `saquery --src-to-dst SLID:DLID` returns and with the QoS settings of %[1]s."}
 	alternateRefused = guess{"%[1]s cannot use the alternate path that %[2]s proposed.", "Check the alternate path, or connect without path migration."}
 	forgotten        = guess{"%[1]s does not know this connection: it has rebooted or has already dropped it.", "Look for a restart or an earlier timeout in the logs of %[1]s."}
 	datagramOnly     = guess{"%[2]s asked for the reliable datagram service, which %[1]s cannot give.", "Connect with RC."}

@@ -18,7 +18,7 @@ var saStalled = &check.Rule{
 		"answers, or one that follows a retry only after a while. It is an error if requesters had given up by then.",
 	Advice:   "On the subnet manager's host look for a stopped process, swapping, or a log on a hung disk.",
 	Events:   []check.Handler{check.On(queueDrained)},
-	Causes:   []*check.Cause{newCause(94, duringSAStall, describeSAStall, check.Silence, check.Delay)},
+	Causes:   []*check.Cause{newCause(94, duringSAStall, describeSAStall, check.Silence, check.Delay, unresolved)},
 	Describe: saStallWords,
 }
 
@@ -38,6 +38,12 @@ func queueDrained(s *fact.SAStall) *check.Hit {
 }
 
 func duringSAStall(v victim) check.Verdict {
+	if u := v.question(); u != nil {
+		if _, s := v.SAOutage(u.First, u.Last); s != nil && repliedOnReturn(u, s.Woke) {
+			return proven(s.At.Identity(), "")
+		}
+		return impossible
+	}
 	sa := v.SA(v.to)
 	if sa == nil || v.exchange() == nil {
 		return impossible
@@ -65,7 +71,7 @@ func saStallWords(g *check.Group) check.Text {
 		Title: fmt.Sprintf("The SA on %s stalled%s for %s%s", host, when(g.Hits > 1, " %d times,", g.Hits), text.Duration(g.Cost), when(g.Hits > 1, " in all")),
 		Seen: sentences(fmt.Sprintf("%s answered nothing from %s (%s) until %s, and then %s that had been waiting (%s).",
 			cmp.Or(when(g.Hits > 1, "In the longest stall it"), "It"), seconds(s.From), cite(s.From), seconds(s.Woke), text.Count(s.Late.Count, "request"), citeAll(s.Late.Frames...)),
-			when(s.TooLate > 0, "For %d of them that was long after the last try.", s.TooLate)),
+			when(s.TooLate > 0, "For %d of them that was long after the last try.", s.TooLate), failedLookups(g)),
 		Means: sentences("The requests had arrived and were queued, so the subnet manager's process was stopped, swapped out or blocked.",
 			when(g.Severity == flow.Error, "Requesters had given up: for that, RDMA-CM reports ROUTE_ERROR -110, and IPoIB logs \"PathRec status -110\".")),
 		Table: g.Table(func(h *check.Hit) []string {

@@ -21,6 +21,7 @@ var silenceCauses = []*check.Cause{
 	newCause(60, awaitsDisconnect, describeNoDisconnect, check.Silence),
 	newCause(58, lossyLink, describeLossyLink, check.Silence),
 	newCause(55, saSilent, describeSilentSA, check.Silence),
+	newCause(57, agentSelective, describeSelectiveAgent, check.Silence),
 	newCause(56, saSelective, describeSelectiveSA, check.Silence),
 	newCause(50, peerDown, describeDownPeer, check.Silence),
 	newCause(47, behindRouter, describeRouter, check.Silence),
@@ -143,6 +144,21 @@ func describeSelectiveSA(victim) (claim, next string) {
 		"Look in the subnet manager's log for ERR 1A04 (SM_Key) and ERR 1A02 (method)."
 }
 
+// agentSelective is about a node that answers right before a request and right after its sender has given up.
+func agentSelective(v victim) check.Verdict {
+	w, e := v.wait(), v.exchange()
+	if e == nil || v.asksSA() || v.asksSMInfo() || e.Method == decode.MethodTrap || w.Lossy.Seen() {
+		return impossible
+	}
+	const nextCommand = time.Second
+	back := v.heardAgain()
+	return openIf(v.answeredJustBefore(lastWords).Seen() && back.Seen() && back.At < w.Last.At+w.Pause()+nextCommand)
+}
+
+func describeSelectiveAgent(v victim) (claim, next string) {
+	return v.peer() + " drops this kind of request, as it answered others just before and after", "Ask for the same again. If only that fails, its firmware lacks it."
+}
+
 func lossyLink(v victim) check.Verdict { return openIf(v.wait().Lossy.Seen()) }
 
 func describeLossyLink(v victim) (claim, next string) {
@@ -161,12 +177,16 @@ func describeDownPeer(v victim) (claim, next string) {
 		return v.peer() + " has lost power or its links", "Check its power, and its links from the neighbouring switches (`iblinkinfo`)."
 	}
 	if e := v.end(v.to, v.Side.Other()); e.Route != "" && v.to.Port == nil {
-		return "the node at the end of " + v.peer() + " is down, or a link on that route is", "Walk the route hop by hop with `smpquery -D nodeinfo`, or see `iblinkinfo`."
+		return cmp.Or(e.Name, "the node at the end of "+v.peer()) + " is down, or a link on that route is", walkRoute(e)
 	}
 	if v.heardAgain().Seen() && !v.heardMeanwhile().Seen() {
 		return v.peer() + " or its RDMA port was down for that time, as in a reboot", "On " + v.peer() + " read the kernel log from that time."
 	}
 	return v.peer() + " is down, or its RDMA port is", "On " + v.peer() + " check the port with `rdma link`, and read the kernel log from that time."
+}
+
+func walkRoute(e flow.Endpoint) string {
+	return "Walk the route hop by hop with `smpquery -D nodeinfo " + cmp.Or(when(e.LID == 0 || e.LID == decode.PermissiveLID, "%s", e.Route), "ROUTE") + "` from the port that asked, or see `iblinkinfo`."
 }
 
 func behindRouter(v victim) check.Verdict { return openIf(v.routed()) }

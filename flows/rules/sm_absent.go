@@ -2,12 +2,14 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/flows/internal/fact"
 	"github.com/madcap/madcap/internal/text"
+	"github.com/madcap/madcap/pcaps"
 )
 
 var smAbsent = &check.Rule{
@@ -19,7 +21,7 @@ var smAbsent = &check.Rule{
 		"It does not fire while the SA there answers other queries, nor for SMInfo at a port that is not known as the master's.",
 	Advice:   "Start the subnet manager, and run a standby on another host.",
 	Events:   []check.Handler{check.On(noManagerThere)},
-	Causes:   []*check.Cause{newCause(93, duringAbsence, describeAbsence, check.Refusal, check.Silence)},
+	Causes:   []*check.Cause{newCause(93, duringAbsence, describeAbsence, check.Refusal, check.Silence, unresolved)},
 	Describe: absenceWords,
 }
 
@@ -36,6 +38,13 @@ func noManagerThere(a *fact.Absence) *check.Hit {
 }
 
 func duringAbsence(v victim) check.Verdict {
+	if u := v.question(); u != nil {
+		a, _ := v.SAOutage(u.First, u.Last)
+		if a == nil || a.Before.Frame > u.First.Frame || !repliedOnReturn(u, a.Back) && !refusedMeanwhile(a, u) {
+			return impossible
+		}
+		return proven(a, "")
+	}
 	sa := v.SA(v.to)
 	if sa == nil || !v.asksSA() && !v.asksSMInfo() || v.Symptom == check.Refusal && v.exchange().Status != decode.StatusUnsupportedAttribute {
 		return impossible
@@ -46,6 +55,11 @@ func duringAbsence(v victim) check.Verdict {
 		}
 	}
 	return impossible
+}
+
+// refusedMeanwhile reports whether the target of a question was among those that the SA turned away while it was asked.
+func refusedMeanwhile(a *fact.Absence, u *fact.Unresolved) bool {
+	return a.Requesters[u.To.Host] && slices.ContainsFunc(sends(a.Retries), func(n pcaps.FrameNumber) bool { return n > u.First.Frame && n < u.Last.Frame })
 }
 
 func describeAbsence(v victim) (claim, next string) {
@@ -64,7 +78,7 @@ func absenceWords(g *check.Group) check.Text {
 		Seen: sentences(fmt.Sprintf("It answered %s of %s with status 0x000c, unsupported attribute, %s.",
 			text.Count(a.Count, "request"), text.Count(len(a.Requesters), "port"), span),
 			when(a.Before.Seen(), "Its last real answer before was at %s (%s).", seconds(a.Before), cite(a.Before)),
-			when(a.Back.Seen(), "It served requests again from %s (%s).", seconds(a.Back), cite(a.Back))),
+			when(a.Back.Seen(), "It served requests again from %s (%s).", seconds(a.Back), cite(a.Back)), failedLookups(g)),
 		Means: "The subnet manager has exited and its host is up: that status is the kernel's. New connections fail with ROUTE_ERROR -22, " +
 			"and IPoIB logs \"multicast join failed\", status -22. Cached paths keep working.",
 		Next: "On " + host + " read why it exited (`systemctl status opensm`, /var/log/opensm.log) and start it. Run a standby on another host.",

@@ -42,6 +42,14 @@ func smChangedWords(g *check.Group) check.Text {
 	if c.Handover.Seen() {
 		w.Means = "This was an orderly handover, as to a subnet manager of higher priority. SA requests must now go to the new LID."
 	}
+	if g.Hits > 1 {
+		last := g.Last.Event.(*fact.MasterChange)
+		w.Title = fmt.Sprintf("The master subnet manager changed %d times, last to %s", g.Hits, managerName(last.New))
+		if c.Handover.Seen() != last.Handover.Seen() {
+			w.Means = "Not each change shows a handover. Where none does, likely the master stopped and a standby took over. SA requests must go to the new LID."
+		}
+		w.Next = "If this was not planned, read the logs of the subnet managers, first that on " + managerName(last.Old) + "."
+	}
 	return w
 }
 

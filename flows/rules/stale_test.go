@@ -63,6 +63,48 @@ func TestAStaleLIDWhoseMoveWasNotSeen(t *testing.T) {
 	})
 }
 
+func TestTheVictimsOfAStaleLID(t *testing.T) {
+	tell(t, infiniBand, []story{
+		{"a queue pair that was set up without the CM", func(n net) {
+			old := n.moveServer()
+			n.Wait(2 * time.Second)
+			n.resend(n.client.Queue(old, 0x11, 0x12), decode.OpSendOnly, 7, ackTimeout)
+		}, "lid-stale error 8, lid-changed note 1", nil},
+		{"one that had failed long before the move", func(n net) {
+			n.resend(n.lone(), decode.OpSendOnly, 7, ackTimeout)
+			old := n.moveServer()
+			n.Wait(2 * time.Second)
+			n.client.SendIP(old)
+		}, "rc-retries error 1, lid-stale error 1, lid-changed note 1", nil},
+		{"an attempt that ended before the new LID showed", func(n net) {
+			old := n.server.At(4)
+			n.repeat(4, cmTimeout, n.dial().REQ)
+			n.Wait(30 * time.Second)
+			next := n.dial()
+			next.REQ()
+			n.server.At(9).ARPRequest(n.client.IP)
+			n.Wait(cmTimeout)
+			next.REQ()
+			n.client.SendIP(old)
+		}, "lid-stale error 2, lid-changed note 1", nil},
+		{"two senders", func(n net) {
+			old := n.moveServer()
+			n.Wait(2 * time.Second)
+			n.client.SendIP(old)
+			n.Port(7, 0x71).SendIP(old)
+		}, "lid-stale error 2, lid-changed note 1", says("and 1 other still send to")},
+		{"a LID that the SA has just given is no suspect", func(n net) {
+			n.resolve(n.server)
+			n.repeat(4, cmTimeout, n.dial().REQ)
+		}, "cm-unanswered error 1", says("Likeliest first: 10.0.0.4 (LID 4) is down")},
+		{"one that it gave long ago is", func(n net) {
+			n.resolve(n.server)
+			n.Wait(time.Hour)
+			n.repeat(4, cmTimeout, n.dial().REQ)
+		}, "cm-unanswered error 1", says("Likeliest first: LID 4 is an old address")},
+	})
+}
+
 func TestWhyALIDWentStale(t *testing.T) {
 	const stale = "lid-stale error 1, lid-changed note 1"
 	// move renumbers the server, and has tell send the client what it sends.

@@ -75,7 +75,7 @@ func TestSubnetManagers(t *testing.T) {
 				poll(n, sm, decode.SMMaster)
 				n.Wait(time.Minute)
 			}
-		}), "sm-changed note 2", nil},
+		}), "sm-changed note 2", says("changed 2 times, last to")},
 		{"two masters keep setting the SM LID", with(func(n net, a, b *scenario.Host) {
 			for range 2 {
 				configure(n, a, 1)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/check"
@@ -37,13 +38,24 @@ func heldUpSweepTest(v victim) check.Verdict {
 	if v.directedRoute() == "" {
 		return impossible
 	}
-	w := v.Sweeps.Slow(v.to, v.firstTry())
+	w := cmp.Or(silentSwitchBefore(v), v.Sweeps.Slow(v.to, v.firstTry()))
 	if w == nil {
 		return impossible
 	}
 	verdict := proven(w.Node.Identity(), "the sweep waited "+text.Duration(w.For), w.Sweep)
 	verdict.Detail = w
 	return verdict
+}
+
+// silentSwitchBefore returns the wait for the first switch on the victim's route that the sweep gave up on too, or nil.
+func silentSwitchBefore(v victim) *fact.SweepWait {
+	for _, exit := range v.Topology.Walk(v.directedRoute()) {
+		w := v.Sweeps.Slow(fact.Party{Port: exit.Port}, v.firstTry())
+		if w != nil && w.Failed && w.First.Frame < v.lastTry().Frame && w.Last.Frame > v.firstTry().Frame {
+			return w
+		}
+	}
+	return nil
 }
 
 func heldUpSweepWords(v victim) (claim, next string) {
@@ -64,15 +76,19 @@ func sweepSlowWords(g *check.Group) check.Text {
 		Title: fmt.Sprintf("A sweep waited %s for %s", text.Duration(worst.For), name),
 		Seen: sentences(fmt.Sprintf("The sweep from %s on asked %s for %s at %s, and waited %s for it in all.", cite(worst.Sweep), inline(node),
 			worst.Asked.Name(decode.ClassSubnet), cite(worst.First), text.Duration(worst.For)), sufferers(g)),
-		Means: "Its management agent hangs or is overloaded, or the way to it loses packets. Meanwhile no link or host elsewhere is set up" +
+		Means: "Its management agent hangs or is overloaded, or the way to it loses packets or has just gone down. Meanwhile no link or host elsewhere is set up" +
 			when(worst.Failed, ", and the subnet manager may drop the node from the routes") + ".",
 		Next: "Read the kernel log of " + name + " for adapter or firmware errors.",
 	}
-	if fact.IsSwitch(view(g.Capture).Topology.Port(node.GUID)) {
-		w.Next = "If " + name + " is a managed switch, read its log and its CPU load. Otherwise restart it."
+	switch {
+	case node.GUID == 0:
+		w.Next = walkRoute(node)
+	case fact.IsSwitch(view(g.Capture).Topology.Port(node.GUID)):
+		w.Next = "If " + name + " is a managed switch, read its log and its CPU load. Restart it only if its link is sound."
 	}
-	if exits := view(g.Capture).Topology.Walk(node.Route); len(exits) > 0 {
-		w.Next += fmt.Sprintf(" Check its link with `perfquery %s`.", portArguments(g.Capture, [2]fact.Socket{exits[len(exits)-1]}))
+	// The first two numbers of a route lead to the first switch.
+	if exits := view(g.Capture).Topology.Walk(node.Route); len(exits) > 0 && len(exits) == strings.Count(node.Route, ",")-1 {
+		w.Next = fmt.Sprintf("Check its link with `perfquery %s`. %s", portArguments(g.Capture, [2]fact.Socket{exits[len(exits)-1]}), w.Next)
 	}
 	if len(waits) > 1 {
 		w.Title = fmt.Sprintf("%d sweeps waited up to %s for %s", len(waits), text.Duration(worst.For), name)

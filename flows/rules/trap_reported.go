@@ -20,7 +20,7 @@ var trapCauses = map[decode.Trap]guess{
 
 var (
 	badLink      = guess{"The link has more errors than its threshold allows.", "Read its counters with `ibqueryerrors`, and reseat or replace the cable."}
-	badPartition = guess{"A packet was dropped because the two ports share no partition, or both are limited members.", "Compare `smpquery pkeys` of both ports with partitions.conf."}
+	badPartition = guess{"A packet was dropped because the two ports share no partition, or both are limited members.", "Compare `smpquery pkeys LID` of both ports with partitions.conf."}
 )
 
 var trapReported = &check.Rule{

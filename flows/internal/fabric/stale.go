@@ -78,6 +78,15 @@ func (s *Subnet) Packet(p *fact.Packet) {
 	}
 }
 
+// StaleUse is part of fact.Subnet.
+func (s *Subnet) StaleUse(sender fact.Party, lid decode.LID) *fact.StaleLID {
+	left := s.lid(lid).left
+	if left == nil {
+		return nil
+	}
+	return left.uses[useKey{sender: sender.Host, port: left.from, form: fact.StaleDestination}]
+}
+
 func packetName(p *fact.Packet) string {
 	if p.Content == decode.ContentMAD {
 		return p.MAD.Name()

@@ -41,6 +41,8 @@ type Unresolved struct {
 	// Reply is the answer that ended it, and Before the target's last message before it.
 	Reply, Before pcaps.Mark
 	Vantage       Vantage
+	// From and To are the asker and the target on InfiniBand, as far as they have stated their addresses.
+	From, To Party
 }
 
 // StaleMAC is the packets that a host sent to an address's old MAC.

@@ -10,8 +10,8 @@ import (
 type Managers interface {
 	// SA returns nil for a party that no request to an SA or manager was sent to.
 	SA(Party) *SAHistory
-	// SAWasOut reports whether an SA was absent or stalled for requesters at some time in a span.
-	SAWasOut(from, to pcaps.Mark) bool
+	// SAOutage returns the first absence, and the first stall that requesters gave up on, within a span. Either may be nil.
+	SAOutage(from, to pcaps.Mark) (*Absence, *SAStall)
 }
 
 // SAHistory holds the latest spells of each kind, oldest first.

@@ -39,6 +39,8 @@ type Subnet interface {
 	Holder(decode.LID) *flow.Port
 	// Departure returns the latest move away from a LID. Its Port is nil if there was none.
 	Departure(decode.LID) flow.Move
+	// StaleUse returns what a host sent to a LID since the latest move away from it, or nil.
+	StaleUse(sender Party, lid decode.LID) *StaleLID
 	// Await notes in a wait what is known of its peer by now.
 	Await(w *Wait, peer Party)
 	// SMLID returns the LID of the master subnet manager, or 0.

@@ -72,8 +72,8 @@ func (t *Tracker) SA(p fact.Party) *fact.SAHistory {
 	return &a.SAHistory
 }
 
-// SAWasOut is part of fact.Managers.
-func (t *Tracker) SAWasOut(from, to pcaps.Mark) bool {
+// SAOutage is part of fact.Managers.
+func (t *Tracker) SAOutage(from, to pcaps.Mark) (absence *fact.Absence, stall *fact.SAStall) {
 	absent := func(a *fact.Absence) bool {
 		return a.OfSA && !a.Withdrawn && a.Before.Frame < to.Frame && (!a.Back.Seen() || a.Back.Frame > from.Frame)
 	}
@@ -81,11 +81,14 @@ func (t *Tracker) SAWasOut(from, to pcaps.Mark) bool {
 		return s.TooLate > 0 && s.From.Frame < to.Frame && s.Woke.Frame > from.Frame
 	}
 	for _, a := range t.agents {
-		if slices.ContainsFunc(a.Absences, absent) || slices.ContainsFunc(a.Stalls, stalled) {
-			return true
+		if i := slices.IndexFunc(a.Absences, absent); i >= 0 && (absence == nil || a.Absences[i].First.Frame < absence.First.Frame) {
+			absence = a.Absences[i]
+		}
+		if i := slices.IndexFunc(a.Stalls, stalled); i >= 0 && (stall == nil || a.Stalls[i].From.Frame < stall.From.Frame) {
+			stall = a.Stalls[i]
 		}
 	}
-	return false
+	return absence, stall
 }
 
 // agentAt returns nil past the limit.
@@ -144,7 +147,9 @@ func (t *Tracker) answeredBy(e *exchange, p *fact.Packet) {
 func (t *Tracker) served(a *agent, e *exchange, p *fact.Packet) {
 	if absence := a.absence; absence != nil {
 		absence.Back = p.Mark
-		absence.Withdrawn = absence.Withdrawn || p.At-max(absence.Before.At, absence.First.At-quickestRestart/2) < quickestRestart
+		justStarted := !absence.Before.Seen() && t.portSet.Frame > absence.Last.Frame
+		tooBrief := p.At-max(absence.Before.At, absence.First.At-quickestRestart/2) < quickestRestart
+		absence.Withdrawn = absence.Withdrawn || tooBrief && !justStarted
 		t.out.Post(absence)
 		a.absence = nil
 	}

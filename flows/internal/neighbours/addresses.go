@@ -55,6 +55,9 @@ func (t *Tracker) claimed(m *message) {
 	}
 	if m.announces() {
 		a.moved = true
+		if a.reply.Hardware != claim.Hardware {
+			a.repliedTo = netip.Addr{} // the new owner has taken over, so its replies are not second ones
+		}
 	} else if m.Kind == decode.NeighborReply {
 		if a.repliedTo == m.TargetIP && a.segment == m.segment && a.reply.Hardware != claim.Hardware && claim.At-a.reply.At <= oneQuestion {
 			t.answeredTwice(a, m, claim)

@@ -75,6 +75,7 @@ func (t *Tracker) asked(m *message) {
 		q = t.newQuestion()
 		q.host, q.mac, q.direction = m.party.Host, m.Sender.MAC, p.Origin.Direction
 		q.Asker, q.Target, q.First, q.Last = m.SenderIP, m.TargetIP, p.Mark, p.Mark
+		q.From = m.party
 		q.IPoIB, q.VLAN = m.Sender.IPoIB != decode.LinkAddress{}, p.Ethernet.VLAN
 		if p.Content == decode.ContentData {
 			q.PKey = p.BTH.PKey
@@ -111,6 +112,9 @@ func (t *Tracker) post(q *question) {
 	// Linux solicits from its link-local address when no IP packet is waiting, as for RDMA.
 	if q.host == 0 && q.Asker.Is6() && q.Asker.IsLinkLocalUnicast() {
 		q.host = t.byMAC[q.mac]
+	}
+	if target := t.addresses[q.Target]; target != nil {
+		q.To = target.Party
 	}
 	q.posted, q.Vantage = true, t.vantage(q)
 	t.failed[failure{q.host, q.Target}] = q
