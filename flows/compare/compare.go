@@ -52,7 +52,7 @@ type Comparison struct {
 // use returns. If no packet is in both, the error is a [*NothingSharedError].
 //
 // Memory does not grow with the captures' length. Those of more than some 10,000 packets take temporary
-// files in [os.TempDir] instead, of about 250 bytes for each MAD of each capture.
+// files in [os.TempDir] instead, of about 450 bytes for each MAD that both hold.
 func Stream(a, b *pcaps.Reader, use func(*Comparison) error) error {
 	c := &Comparison{store: &spill.Store{Budget: listBudget}}
 	return c.run(a, b, use)

@@ -14,19 +14,24 @@ import (
 func (r *recording) markResends(store *spill.Store) {
 	// No queue pair waits for longer. With no MAD to show that a capture copies packets, a copy is told by its haste.
 	const copyTime, longestTimeout = time.Millisecond, time.Minute
-	sends := spill.NewSorter(store)
+	sends, repeats := spill.NewSorter(store), spill.NewSorter(store)
 	for i, d := range r.data.All() {
-		sends.Add(spill.Row{int64(d.path)<<32 | int64(d.qpn), int64(kindOf(d))<<32 | int64(d.psn), int64(i)})
+		sends.Add(spill.Row{int64(d.path)<<32 | int64(kindOf(d))<<24 | int64(d.qpn), int64(d.psn)<<32 | int64(i), int64(d.at)})
 	}
 	before := spill.Row{none}
 	for row := range sends.Drain() {
-		if row[0] == before[0] && row[1] == before[1] {
-			first, again := r.data.Edit(int(before[2])), r.data.Edit(int(row[2]))
-			if pause := again.at - first.at; first.opcode.IsRC() && pause < longestTimeout && (pause > copyTime || r.MADs > 0) {
-				first.resent, again.repeat = true, true
-			}
+		same, pause := row[0] == before[0] && row[1]>>32 == before[1]>>32, time.Duration(row[2]-before[2])
+		if same && pause < longestTimeout && (pause > copyTime || r.MADs > 0) {
+			repeats.Add(spill.Row{int64(int32(before[1])), int64(int32(row[1]))})
 		}
 		before = row
+	}
+	// In the order of the capture, each packet lies near the one before.
+	for row := range repeats.Drain() {
+		if first := r.data.Edit(int(row[0])); first.opcode.IsRC() {
+			first.resent = true
+			r.data.Edit(int(row[1])).repeat = true
+		}
 	}
 }
 
