@@ -29,7 +29,11 @@ type Span struct {
 // was right is made right again, and one that was wrong stays wrong by the same bits. Rewrite
 // reports whether anything changed.
 func Rewrite(p *Packet, edit func(Span)) (changed bool) {
-	return p.edit(func(mad []byte) { p.spans(mad, edit) })
+	return p.edit(func(mad []byte) {
+		r := rewriter{mad: mad, edit: edit}
+		p.spans(&r)
+		r.gaps()
+	})
 }
 
 // edit hands out a copy of the MAD, so that no change to it alters how the rest is read.
@@ -50,22 +54,20 @@ func (p *Packet) edit(change func(mad []byte)) bool {
 	return true
 }
 
-// spans visits the spans of a copy of the MAD.
-func (p *Packet) spans(mad []byte, edit func(Span)) {
-	r := rewriter{mad: mad, edit: edit}
+// spans visits the fields of a copy of the MAD.
+func (p *Packet) spans(r *rewriter) {
 	layers, _ := p.MAD.Body() // a cut layer has its spans too
 	if p.MAD.Class == ClassSA {
 		layers = layers[:min(len(layers), len(classes[ClassSA].headers))]
 	}
 	at := 0
 	for _, layer := range slices.Insert(layers, 0, Layer(&p.MAD)) {
-		r.layer(layer, at, extent{at, len(mad)})
+		r.layer(layer, at, extent{at, len(r.mad)})
 		at += len(layer.LayerContents())
 	}
 	if p.MAD.Class == ClassSA {
 		r.records(p)
 	}
-	r.gaps()
 }
 
 // extent is a run of the bytes of a MAD.
@@ -75,6 +77,8 @@ type rewriter struct {
 	mad       []byte
 	edit      func(Span)
 	described [MADLen]bool
+	// keysOnly passes over the other fields.
+	keysOnly bool
 }
 
 // records goes through the records that lie in an SA MAD, whole or in part.
@@ -133,6 +137,9 @@ func (p *Packet) recordGrid() grid {
 // layer edits the fields of a layer that starts at an offset, as far as they are visible.
 func (r *rewriter) layer(layer Layer, at int, visible extent) {
 	for f := range Fields(layer) {
+		if r.keysOnly && !isKey(f) {
+			continue
+		}
 		end := f.Offset + f.Size
 		if isList(f.Type) {
 			f.Type = f.Type.Elem()

@@ -36,11 +36,7 @@ func (p *Packet) KeysInDoubt() bool { return len(p.brokenSMP()) > 0 || len(p.dou
 func (p *Packet) zeroKeys() bool {
 	broken, doubts := p.brokenSMP(), p.doubts()
 	changed := p.edit(func(mad []byte) {
-		p.spans(mad, func(s Span) {
-			if s.Type == reflect.TypeFor[Secret]() {
-				clear(s.Bytes)
-			}
-		})
+		p.spans(&rewriter{mad: mad, keysOnly: true, edit: func(s Span) { clear(s.Bytes) }})
 		for _, d := range doubts {
 			clear(mad[min(d.from, len(mad)):min(d.to, len(mad))])
 		}

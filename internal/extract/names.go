@@ -57,7 +57,11 @@ func (n *namer) names(step *flow.Step) (names []pcaps.PortName) {
 	// Every layout has its GUIDs on a border of 4 bytes.
 	bytes := slices.Concat(p.Payload[:min(len(p.Payload), decode.MADLen)&^3], p.SGID[:], p.DGID[:])
 	for ; len(bytes) >= 8 && len(n.named) > 0; bytes = bytes[4:] {
-		if port := n.named[decode.GUID(binary.BigEndian.Uint64(bytes))]; port != nil && !n.told[port.GUID] {
+		guid := decode.GUID(binary.BigEndian.Uint64(bytes))
+		if guid == 0 {
+			continue // most of a MAD, and much quicker to tell than to look up
+		}
+		if port := n.named[guid]; port != nil && !n.told[port.GUID] {
 			tell(pcaps.Mentioned, *port)
 		}
 	}
