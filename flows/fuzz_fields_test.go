@@ -261,6 +261,13 @@ func TestWhatFuzzingFound(t *testing.T) {
 		t.Fatal("no captures")
 	}
 	for _, path := range paths {
-		t.Run(filepath.Base(path), func(t *testing.T) { writeAllReports(t, load(t, path)) })
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			frames := load(t, path)
+			writeAllReports(t, frames)
+			// A result that depends on the order of a map shows only now and then.
+			for range 50 {
+				analyzeAndCheck(t, frames, 0)
+			}
+		})
 	}
 }

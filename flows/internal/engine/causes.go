@@ -105,7 +105,9 @@ func (e *Engine) retest() {
 	for _, s := range e.events {
 		note(s)
 	}
-	slices.SortFunc(changed, func(a, b *source) int { return compareHits(a.hits[0].Hit, b.hits[0].Hit) })
+	slices.SortFunc(changed, func(a, b *source) int {
+		return cmp.Or(compareHits(a.hits[0].Hit, b.hits[0].Hit), cmp.Compare(a.serial, b.serial))
+	})
 	for _, s := range changed {
 		if s.hits != nil {
 			e.try(s)

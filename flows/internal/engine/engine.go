@@ -26,7 +26,8 @@ type Engine struct {
 	cases  map[flowKey]*source
 	events map[any]*source
 	// cited holds the rules whose events are about a flow that is still open.
-	cited map[flowKey][]*check.Rule
+	cited   map[flowKey][]*check.Rule
+	sources uint64
 	// scratch spares a flow on which no rule fires any allocation.
 	scratch      check.Case
 	scratchFacts fact.Case
@@ -53,7 +54,9 @@ type source struct {
 	// Case is empty for an event.
 	check.Case
 	event any
-	ended bool
+	// serial counts the sources in the order of their first trial.
+	serial uint64
+	ended  bool
 	// waiting says that evidence for a cause is given time to come, and waited that the time is up.
 	waiting, waited bool
 	hits            []placed
@@ -196,7 +199,12 @@ func (e *Engine) try(s *source) {
 		fired, citing = e.fireOnFlow(&s.Case), e.cited[keyOf(s.ID)]
 	}
 	fired = withoutReplaced(fired, citing)
+	if s.serial == 0 {
+		e.sources++
+		s.serial = e.sources
+	}
 	for i := range fired {
+		fired[i].serial = s.serial
 		e.explain(&fired[i])
 	}
 	s.rules = ruleNames(fired, citing)

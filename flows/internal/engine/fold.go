@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/madcap/madcap/flows/check"
@@ -16,12 +17,14 @@ type placed struct {
 	*check.Hit
 	rule  *check.Rule
 	group *group
+	// serial is that of its source.
+	serial uint64
 	// symptom is the hit as its own rule gave it, if causes are tested for it. cause is the one that is proven.
 	symptom *check.Hit
 	cause   *check.Cause
 }
 
-// sums adds hits up. The result does not depend on their order.
+// sums adds hits up. Their order matters only among those that compare equal.
 type sums struct {
 	own, victims check.Tally
 	severity     flow.Severity
@@ -95,7 +98,8 @@ func (e *Engine) fold(g *group) *check.Group {
 	total := g.settled
 	total.senders, total.counted = nil, total.senders
 	total.own.Examples, total.victims.Examples = slices.Clone(total.own.Examples), slices.Clone(total.victims.Examples)
-	for _, p := range g.open {
+	// Hits that compare equal, such as two gaps that one frame shows, must not come in the map's order.
+	for _, p := range slices.SortedFunc(maps.Values(g.open), func(a, b placed) int { return cmp.Compare(a.serial, b.serial) }) {
 		total.add(p)
 	}
 	for _, h := range slices.Concat(total.own.Examples, total.victims.Examples, []*check.Hit{total.own.Last, total.victims.Last, total.own.Costliest, total.victims.Costliest}) {
