@@ -18,7 +18,7 @@ var cmClosedEarly = &check.Rule{
 	Summary:  "A server closes a client's first connection while its other queues are still being made.",
 	Explanation: "An NVMe-oF host makes its admin queue, then one I/O queue after the other, and may send no keep-alive meanwhile. If that " +
 		"takes longer than the keep-alive time, the target closes the admin queue and the controller is lost. For other protocols it fires " +
-		"only if the client makes 3 more connections and then takes them down itself.",
+		"only if that connection had lasted half a second, and the client makes 3 more connections and then takes them down itself.",
 	Advice:   "Raise the keep-alive time, or make fewer queues.",
 	Events:   []check.Handler{check.On(closedDuringSetup)},
 	Describe: earlyCloseWords,

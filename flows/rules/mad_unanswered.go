@@ -21,7 +21,7 @@ var madUnanswered = &check.Rule{
 	Replaces: []string{"mad-retry"},
 	Kinds:    exchanges,
 	Flow:     unansweredRequest,
-	Causes:   slices.Concat(silenceCauses, delayCauses),
+	Causes:   slices.Concat(silenceCauses, delayCauses, []*check.Cause{newCause(79, behindSilentSwitch, describeSilentSwitch, check.Silence)}),
 	Describe: madUnansweredWords,
 }
 
@@ -30,6 +30,17 @@ func unansweredRequest(c *check.Case) *check.Hit {
 		return nil
 	}
 	return duringFirstSweep(c, silenceHit(c, perAgent(c)))
+}
+
+func behindSilentSwitch(v victim) check.Verdict {
+	if w := silentSwitchBefore(v); w != nil {
+		return proven(subject{to: w.Node.Identity()}, "", w.First)
+	}
+	return impossible
+}
+
+func describeSilentSwitch(victim) (claim, next string) {
+	return "a switch on its route does not answer either", ""
 }
 
 // perAgent is the subject of who was asked: a port, or the subnet manager on it.
@@ -53,6 +64,12 @@ func duringFirstSweep(c *check.Case, h *check.Hit) *check.Hit {
 }
 
 func madUnansweredWords(g *check.Group) check.Text {
+	if g.Hits == 0 {
+		return check.Text{
+			Title: "Requests through a silent switch went unanswered", Seen: sufferers(g),
+			Means: "A switch on their route did not answer either, so likely it or the link to it is down.", Next: "Look for it with `iblinkinfo`.",
+		}
+	}
 	c := firstCase(g)
 	v := victimOf(g.Examples[0], g.Capture)
 	wait, answer := v.wait(), c.Exchange.Answer
@@ -64,7 +81,8 @@ func madUnansweredWords(g *check.Group) check.Text {
 	return check.Text{
 		Title: fmt.Sprintf("%s left %s unanswered", v.peer(), text.Count(g.Count, "request")),
 		Seen: sentences(fmt.Sprintf("%s was sent %s%s and got no answer%s.", c.Exchange.Name(), tries(wait.Retries), when(facts(c).NewTIDs, ", each time with a new TID,"),
-			when(answer.Seen(), " until %s after the last try (%s)", elapsed(wait.Last, answer), cite(answer))), gaveUp(c), signsOfLife(v)),
+			when(answer.Seen(), " until %s after the last try (%s)", elapsed(wait.Last, answer), cite(answer))), gaveUp(c), signsOfLife(v),
+			when(g.Victims.Hits > 0, "Behind it, %s", sufferers(g))),
 		Table:    waitTable(g),
 		Means:    sentences(means, when(v.asksSA() && g.Severity > flow.Note, "The requester sees a timeout, status -110.")),
 		Unknown:  when(facts(c).NewTIDs && !wait.PeerHeard.Seen(), "Whether the capture shows both directions: a poll whose answers it lacks looks the same."),

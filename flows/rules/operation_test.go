@@ -363,7 +363,40 @@ func TestKeys(t *testing.T) {
 	})
 }
 
+func TestSwitchesLostTogether(t *testing.T) {
+	lose := func(p pod, names ...string) {
+		for _, name := range names {
+			p.SetDown(true, p.Nodes[name].AllCables()...)
+		}
+		p.sweep()
+	}
+	linked := func(p pod) {
+		p.Nodes["leaf2"].Plug(6, p.Nodes["leaf3"], 6)
+		p.sweep()
+	}
+	tell(t, infiniBand, []story{
+		{"two that are cabled to each other", inPod(func(p pod) { linked(p); lose(p, "leaf2", "leaf3") }),
+			"switch-lost error 1, switch-lost error 1, routes-changed note 1", says("leaf3 was lost at the same time", "power feed")},
+		{"two that are not", inSweptPod(func(p pod) { lose(p, "leaf2", "leaf3") }),
+			"switch-lost error 1, switch-lost error 1, routes-changed note 1", says("power supplies and fans of leaf2", "power supplies and fans of leaf3")},
+	})
+}
+
 func TestSlowSweeps(t *testing.T) {
+	hangAll := func(p pod, timeout time.Duration, nodes ...string) {
+		p.Discover()
+		var asked []*scenario.Exchange
+		for _, node := range nodes {
+			asked = append(asked, p.SMP(p.Nodes[node], decode.MethodGet, decode.AttrPortInfo, 1))
+		}
+		for range 4 {
+			for _, e := range asked {
+				e.Request()
+			}
+			p.Wait(timeout)
+		}
+		p.SMP(p.Nodes["host2"], decode.MethodSet, decode.AttrPKeyTable, 0, &decode.PKeyTable{}).Do()
+	}
 	hang := func(p pod, node string, timeout time.Duration) {
 		p.Discover()
 		p.repeat(4, timeout, p.SMP(p.Nodes[node], decode.MethodGet, decode.AttrPortInfo, 1).Request)
@@ -373,20 +406,12 @@ func TestSlowSweeps(t *testing.T) {
 	tell(t, infiniBand, []story{
 		{"a host", inSweptPod(func(p pod) { hang(p, "host8", 500*time.Millisecond) }), "sweep-slow warning 1", says("waited 2.000 s for host8", "kernel log")},
 		{"a switch", inSweptPod(func(p pod) { hang(p, "spine2", 500*time.Millisecond) }), "sweep-slow warning 1", says("managed switch")},
-		{"a switch and the hosts behind it", inSweptPod(func(p pod) {
-			p.Discover()
-			var asked []*scenario.Exchange
-			for _, node := range []string{"leaf3", "host7", "host8"} {
-				asked = append(asked, p.SMP(p.Nodes[node], decode.MethodGet, decode.AttrPortInfo, 1))
-			}
-			for range 4 {
-				for _, e := range asked {
-					e.Request()
-				}
-				p.Wait(500 * time.Millisecond)
-			}
-			p.SMP(p.Nodes["host2"], decode.MethodSet, decode.AttrPKeyTable, 0, &decode.PKeyTable{}).Do()
-		}), "sweep-slow warning 3", says("for leaf3", "3 requests to leaf3, host7 and host8")},
+		{"a switch and the hosts behind it", inSweptPod(func(p pod) { hangAll(p, 500*time.Millisecond, "leaf3", "host7", "host8") }),
+			"sweep-slow warning 3", says("for leaf3", "3 requests to leaf3, host7 and host8")},
+		{"each for under a second", inSweptPod(func(p pod) { hangAll(p, 200*time.Millisecond, "host7", "leaf3", "host8") }),
+			"mad-unanswered warning 1", says("Likeliest first: leaf3", "2 requests to host7 and host8")},
+		{"a switch and a host elsewhere", inSweptPod(func(p pod) { hangAll(p, 500*time.Millisecond, "leaf3", "host5") }),
+			"sweep-slow warning 1, sweep-slow warning 1", nil},
 		{"under a second", inSweptPod(func(p pod) { hang(p, "host8", 200*time.Millisecond) }), "mad-unanswered warning 1", nil},
 		{"a late answer", inSweptPod(func(p pod) {
 			p.Discover()

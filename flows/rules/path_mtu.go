@@ -16,7 +16,8 @@ var pathMTU = &check.Rule{
 	Severity: flow.Error,
 	Summary:  "On a path where small packets pass, large ones or large answers never do.",
 	Explanation: "A RoCE host takes its RDMA MTU from its own interface, and nothing finds out what the path carries. So the handshake " +
-		"and small requests work, and the first large transfer hangs or fails with status 12. Storage clients dial again, and fail again.",
+		"and small requests work, and the first large transfer hangs or fails with status 12. Storage clients dial again, and fail again. " +
+		"If that size had passed before, it takes a new connection that fails on its first large packet too.",
 	Advice:   "Give both hosts and every hop between them the same MTU. The finding has the `ping` that tests it.",
 	Causes:   []*check.Cause{dataCause(70, testPathMTU, describePathMTU)},
 	Describe: pathMTUWords,

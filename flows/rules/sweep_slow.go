@@ -18,7 +18,7 @@ var sweepSlow = &check.Rule{
 	Severity: flow.Warning,
 	Summary:  "A sweep waits over a second for a node.",
 	Explanation: "A subnet manager ends each stage of a sweep only when every request is answered or given up, so one node holds up all " +
-		"others. The requests to that node are part of this finding, unless a link that went down or a wrong key explains them.",
+		"others. The requests to that node, and through it, are part of this finding, unless a link that went down or a wrong key explains them.",
 	Advice:   "Find out why that node does not answer. Until then, disable its port.",
 	Events:   []check.Handler{check.On(lateAnswerEvent)},
 	Causes:   []*check.Cause{newCause(80, heldUpSweepTest, heldUpSweepWords, check.Silence, check.Delay)},
@@ -39,7 +39,7 @@ func heldUpSweepTest(v victim) check.Verdict {
 		return impossible
 	}
 	w := cmp.Or(silentSwitchBefore(v), v.Sweeps.Slow(v.to, v.firstTry()))
-	if w == nil {
+	if w == nil || w.For <= fact.SlowWait {
 		return impossible
 	}
 	verdict := proven(w.Node.Identity(), "the sweep waited "+text.Duration(w.For), w.Sweep)
@@ -49,9 +49,11 @@ func heldUpSweepTest(v victim) check.Verdict {
 
 // silentSwitchBefore returns the wait for the first switch on the victim's route that the sweep gave up on too, or nil.
 func silentSwitchBefore(v victim) *fact.SweepWait {
+	if v.directedRoute() == "" {
+		return nil
+	}
 	for _, exit := range v.Topology.Walk(v.directedRoute()) {
-		w := v.Sweeps.Slow(fact.Party{Port: exit.Port}, v.firstTry())
-		if w != nil && w.Failed && w.First.Frame < v.lastTry().Frame && w.Last.Frame > v.firstTry().Frame {
+		if w := v.Sweeps.GivenUp(fact.Party{Port: exit.Port}, v.firstTry()); w != nil {
 			return w
 		}
 	}

@@ -99,11 +99,14 @@ func switchLostWords(g *check.Group) check.Text {
 		w.Next = "Check the uplinks of " + name + ", and the power of the switches that they lead to."
 	case loss.Reset.Seen():
 		w.Means = "The switch restarted, as it came back without its LID. Its cables are not at fault."
+	case loss.With != nil:
+		w.Means = fmt.Sprintf("%s was lost at the same time, and the two lead to the same part of the fabric. Likely all of that lost power.", portName(loss.With))
+		w.Next = fmt.Sprintf("Check the power feed that %s and %s share.", name, portName(loss.With))
 	case len(loss.Links) == 1:
 		w.Means, w.Unknown = "The switch lost power or restarted, or the one cable that led to it failed.", "Which of the two it was."
 		w.Next = "Check the power of " + name + ", and that cable."
 	}
-	w.Means = sentences(w.Means, when(loss.Hosts == nil, "No host depends on it alone, but traffic over it stopped until the routes were changed."))
+	w.Means = sentences(w.Means, when(loss.Hosts == nil && loss.With == nil, "No host depends on it alone, but traffic over it stopped until the routes were changed."))
 	if g.Hits > 1 {
 		w.Title = fmt.Sprintf("Switch %s was lost %d times%s", name, g.Hits, cutOff)
 		w.Table = g.Table(func(h *check.Hit) []string {

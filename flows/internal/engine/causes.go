@@ -130,6 +130,10 @@ func (e *Engine) weigh(examples []*check.Hit) (suspects []check.Suspect, ruledOu
 	if len(examples) == 0 {
 		return nil, nil
 	}
+	// Where a finding has a symptom of its own, its victims only follow from that.
+	if slices.ContainsFunc(examples, func(h *check.Hit) bool { return !h.Victim }) {
+		examples = slices.DeleteFunc(examples, func(h *check.Hit) bool { return h.Victim })
+	}
 	for _, c := range e.bySymptom[examples[0].Symptom] {
 		victim, v := e.testAll(c, examples)
 		if v.Standing == check.Impossible {

@@ -117,7 +117,9 @@ type SwitchLoss struct {
 	Links []*Outage
 	// Hosts and Switches are what lies behind it.
 	Hosts, Switches []*flow.Port
-	Back            pcaps.Mark
+	// With is a switch that was lost at the same time and led to the same switches, or nil. Only one of the two lists them.
+	With *flow.Port
+	Back pcaps.Mark
 	// Reset says that it came back without its LID.
 	Reset pcaps.Mark
 }
@@ -240,6 +242,8 @@ const SlowWait = time.Second
 type Sweeps interface {
 	// Slow returns the long wait for a node that a request belongs to or follows closely, or nil.
 	Slow(node Party, request pcaps.Mark) *SweepWait
+	// GivenUp is like Slow for a wait of any length that failed.
+	GivenUp(node Party, request pcaps.Mark) *SweepWait
 }
 
 // KeyUse is what became of a request's M_Key or SM_Key.

@@ -95,7 +95,13 @@ func (m *Model) spread(found []*fact.SwitchLoss, reached map[*flow.Port]bool) {
 		loss := m.lasting(queue[0])
 		for _, c := range m.bus.Cables(queue[0]) {
 			far := c.Far.Port
-			if far == nil || c.State == decode.PortDown || reached[far] || m.lasting(far) != nil {
+			if far == nil || c.State == decode.PortDown || reached[far] {
+				continue
+			}
+			if other := m.lasting(far); other != nil {
+				if other != loss && slices.Contains(found, other) {
+					loss.With, other.With = other.Switch, loss.Switch
+				}
 				continue
 			}
 			m.behind[far] = model.Recent(m.behind[far], loss)

@@ -105,7 +105,7 @@ func (m *Model) sum(s *sweep, w *wait, at pcaps.Mark) {
 		covered = max(covered, span.until)
 		w.Failed = w.Failed || !span.over && span.retries >= fact.RetriesForFailure
 	}
-	if kind := s.kind(); kind == "" || kind == flow.Scan && s.first || !wasSlow && w.For <= fact.SlowWait {
+	if kind := s.kind(); kind == "" || kind == flow.Scan && s.first || !wasSlow && w.For <= fact.SlowWait && !w.Failed {
 		return
 	}
 	if list := m.slow[w.Node.Identity()]; !slices.Contains(list, w.SweepWait) {
@@ -120,6 +120,17 @@ func (m *Model) closeWaits(s *sweep) {
 		m.sum(s, w, w.Last)
 		w.spans, w.Final = nil, true
 	}
+}
+
+// GivenUp returns a wait for a node that failed at about the time of a request, however short it was, or nil.
+func (m *Model) GivenUp(node fact.Party, request pcaps.Mark) *fact.SweepWait {
+	const stillSilent = 10 * time.Second
+	for _, w := range slices.Backward(m.slow[node.Identity()]) {
+		if w.Failed && request.Frame >= w.Sweep.Frame && request.At < w.Last.At+stillSilent {
+			return w
+		}
+	}
+	return nil
 }
 
 // Slow returns the long wait for a node that a request belongs to or follows closely, or nil.
