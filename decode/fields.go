@@ -39,13 +39,19 @@ func (f Field) in(layer Layer) reflect.Value {
 
 // Fields yields the fields of a layer in the order of its struct, with those of nested structs in
 // their place. A layer of another package has none.
-func Fields(layer Layer) iter.Seq[Field] {
+func Fields(layer Layer) iter.Seq[Field] { return someFields(layer, false) }
+
+// someFields can pass over all but the keys, before the slow search for a field that moves.
+func someFields(layer Layer, keysOnly bool) iter.Seq[Field] {
 	return func(yield func(Field) bool) {
 		own, ok := layer.(laidOut)
 		if !ok {
 			return
 		}
 		for _, f := range fixedFields[layer.LayerType()]() {
+			if keysOnly && !isKey(f) {
+				continue
+			}
 			if f.moves {
 				f.locate(own)
 			}

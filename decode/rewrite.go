@@ -136,10 +136,7 @@ func (p *Packet) recordGrid() grid {
 
 // layer edits the fields of a layer that starts at an offset, as far as they are visible.
 func (r *rewriter) layer(layer Layer, at int, visible extent) {
-	for f := range Fields(layer) {
-		if r.keysOnly && !isKey(f) {
-			continue
-		}
+	for f := range someFields(layer, r.keysOnly) {
 		end := f.Offset + f.Size
 		if isList(f.Type) {
 			f.Type = f.Type.Elem()
