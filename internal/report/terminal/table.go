@@ -179,7 +179,7 @@ func (s *Screen) table(t table) {
 		headings = nil
 	}
 	if len(first) < screenful {
-		rows := append(headings, first...)
+		rows := slices.Concat(headings, first)
 		for i, lines := range layOut(w.shown, rows) {
 			w.startRow(&rows[i])
 			for _, line := range lines {

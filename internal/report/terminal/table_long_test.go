@@ -19,8 +19,8 @@ func TestALongListingIsLaidOutLikeAShortOne(t *testing.T) {
 			return out.String()
 		}
 		got, want := draw(long), draw(short)
-		rows := want[strings.LastIndex(want[:strings.Index(want, "节点")], "\n")+1:]
-		if got != want+strings.Repeat(rows, screenful-1) {
+		headings, rows, _ := strings.Cut(want, "节点")
+		if got != headings+strings.Repeat("节点"+rows, screenful) {
 			t.Errorf("in %d columns: got\n%.500s\nwant\n%s", room, got, want)
 		}
 	}
