@@ -134,6 +134,12 @@ func TestNeighboursWithoutAnSA(t *testing.T) {
 			n.Port(7, 0x71).SendIP(n.client)
 			n.ask(n.client, n.server.IP, 6)
 		}, "neighbour-unanswered warning 1, lid-changed note 1", says("likely 10.0.0.4 replies to the old one", "On 10.0.0.4 take the IPoIB")},
+		{"a standby takes over", func(n net) {
+			met(n)
+			turnAway(n, n.client)
+			n.Wait(20 * time.Second)
+			n.Port(9, 0x91).Assign(n.client, toClient, n.client.LID)
+		}, "sm-absent error 1", says("ran on LID 1", "The master is now at LID 9")},
 		{"the capture starts just before a manager does", func(n net) {
 			turnAway(n, n.client)
 			sa(n).Assign(n.client, toClient, n.client.LID)

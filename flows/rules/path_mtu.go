@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -38,12 +39,15 @@ func (s stall) mayBeTooLarge() bool {
 	return s.failingPayload() > fact.StandardPayload && s.AsLarge.Payload <= fact.StandardPayload
 }
 
+// relapsed reports whether the next connection failed on its first packet of this size too.
+func (s stall) relapsed() bool { return s.Relapse != nil && s.Relapse.Seen() }
+
 func testPathMTU(v victim, s stall) check.Verdict {
 	unknownAnswer := s.isRead() && s.Payload == 0
 	switch {
 	case !s.Known || s.Payload <= fact.SmallPayload && (!unknownAnswer || s.Bytes <= fact.SmallPayload):
 		return impossible
-	case s.AsLarge.Seen() && !unknownAnswer && (s.Relapse == nil || !s.Relapse.Seen()):
+	case s.AsLarge.Seen() && !unknownAnswer && !s.relapsed():
 		return ruledOut("a packet of that size had passed", s.AsLarge.Mark)
 	case s.SmallStuck.Frame > s.Since.Frame:
 		return ruledOut("a small request was stuck too", s.SmallStuck)
@@ -70,12 +74,19 @@ func testPathMTU(v victim, s stall) check.Verdict {
 func smallPasses(v victim, s stall) pcaps.Mark {
 	during := func(m pcaps.Mark) bool { return m.At > s.Since.At+lastWords }
 	c, drep := v.connection(), s.drep(v)
+	// quickestFix is less than anyone takes to correct an MTU. What passes sooner by itself was mere loss.
+	const quickestFix = 5 * time.Second
 	switch {
+	case s.Answered && !s.Again && s.Until.At-s.Since.At < quickestFix:
 	case s.NAKs.Count > 0:
 		return s.NAKs.Last
 	case s.Overtaken.Seen():
 		return s.Overtaken
 	case s.Payload <= fact.StandardPayload:
+		// Few paths are that narrow, so small data must pass on one connection after another that fails.
+		if c != nil && !s.Answered && (s.Again || s.relapsed()) && s.PeerAnswered.Frame > c.REP.Frame {
+			return drep
+		}
 	case s.answerLost():
 		return s.Last
 	case during(s.PeerAnswered):
@@ -161,7 +172,9 @@ func pathMTUWords(g *check.Group) check.Text {
 		Next:  next,
 	}
 	if s.Transport != decode.InfiniBand {
-		w.Next += " If it fails, allow jumbo frames on both hosts and every switch port between them, or lower the MTU of both hosts to what the path carries."
+		w.Next += " If it fails, " +
+			cmp.Or(when(s.failingPayload() > fact.StandardPayload, "allow jumbo frames"), "raise the MTU") +
+			" on both hosts and every switch port between them, or lower the MTU of both hosts to what the path carries."
 	}
 	if s.NAKs.Count > 0 {
 		w.Means = fmt.Sprintf("Likely the MTU of %s is too small for the answer: soft-RoCE then sends an RNR NAK, though it had accepted that path MTU. The read never completes.", v.peer())

@@ -88,6 +88,38 @@ func TestPathMTU(t *testing.T) {
 				n.Wait(time.Second)
 			}
 		}, "rc-loss warning 4", nil},
+		{"it loses the answers to large reads", func(n net) {
+			q := n.jumbo().Queue(n.client)
+			answer := func() { q.Answer(make([]byte, 4096)) }
+			for _, repeats := range []int{2, 1, 1, 3} {
+				q.Transfer(decode.OpReadRequest, 4096)
+				n.persist(q, repeats, answer)
+				answer()
+				n.Wait(time.Second)
+			}
+		}, "rc-loss warning 3", says("a packet of that size had passed")},
+		{"the first large one passes at its fourth try", func(n net) {
+			large, small := n.jumbo().Queue(n.client), n.jumbo().Queue(n.client)
+			large.Transfer(decode.OpWriteOnly, 4096)
+			n.persist(large, 3, func() { small.Send(nil) })
+			large.Respond(scenario.ACK)
+		}, "rc-retries warning 1", nil},
+		{"a tunnel is too narrow for 1024 bytes", func(n net) {
+			for range 2 {
+				c := n.dial().Establish()
+				q := c.Queue(n.client)
+				q.Send(nil)
+				n.failToTransfer(q, decode.OpWriteOnly, 1024)
+				c.Close(n.client)
+			}
+		}, "path-mtu error 2", says("1084 bytes", "raise the MTU")},
+		{"no data passes at all", func(n net) {
+			for range 2 {
+				c := n.dial().Establish()
+				n.failToTransfer(c.Queue(n.client), decode.OpWriteOnly, 1024)
+				c.Close(n.client)
+			}
+		}, "rc-retries error 2", nil},
 		{"the peer dies just after the handshake, and ARP fails", func(n net) {
 			n.failToTransfer(n.jumbo().Queue(n.client), decode.OpWriteOnly, 4096)
 			n.ask(n.client, n.server.IP, 3)

@@ -83,6 +83,11 @@ func absenceWords(g *check.Group) check.Text {
 			"and IPoIB logs \"multicast join failed\", status -22. Cached paths keep working.",
 		Next: "On " + host + " read why it exited (`systemctl status opensm`, /var/log/opensm.log) and start it. Run a standby on another host.",
 	}
+	if master, at := view(g.Capture).SMLID(), endpoint(g.Capture, a.At).LID; master != 0 && at.IsUnicast() && master != at && !a.Back.Seen() {
+		w.Title = "No subnet manager ran on " + host + ", where hosts asked for it"
+		w.Means = "The subnet manager had exited while its host stayed up: that status is the kernel's. Those who asked there got no path and no join."
+		w.Next = fmt.Sprintf("The master is now at LID %d. On %s read why the old one exited (/var/log/opensm.log).", master, host)
+	}
 	if a.Back.Seen() {
 		w.Title = fmt.Sprintf("No subnet manager ran on %s for at least %s", host, elapsed(a.First, a.Last))
 		if a.Count == 1 {

@@ -45,7 +45,7 @@ func (t *Tracker) recentlyPassed(s *stuck, carrier *path) *message {
 		case !m.needs(s.Payload, carrier):
 		case m.requester == s.requester.Host && m.responder.QPN == s.qpn:
 			// The request may only seem to have been reached, if the capture missed a repeat of the one before.
-			doubtful := s.before != nil && s.before.Until.Frame >= m.Frame && (s.before.isRead() || !s.before.Answer.Seen())
+			doubtful := s.before != nil && s.Count < fact.RetriesForFailure
 			if m.Frame < s.First.Frame && s.PSN.Sub(m.psn) > 0 && !doubtful {
 				return m
 			}
