@@ -41,7 +41,7 @@ type belief struct {
 	last  pcaps.FrameNumber
 }
 
-func (e *expectations) init() {
+func (e *expectations) initExpectations() {
 	e.pathsGiven = map[beliefKey]pcaps.Mark{}
 	e.believers.Has = func(ref store.Ref, key store.Key) bool { return e.beliefs.At(ref).key == key }
 }

@@ -122,7 +122,7 @@ func New(table *hosts.Table, timers *clock.Timers, out *fact.Outbox, names map[d
 		hosts: table, out: out, timers: timers, names: names, ports: map[decode.GUID]*port{}, lids: store.NewTable[lidEntry](1 << 16),
 		lmc: hostLMC{stated: -1, bound: maxLMC},
 	}
-	s.expectations.init()
+	s.initExpectations()
 	s.trapsAlone, s.linksByLID = map[decode.LID]*fact.LinkChange{}, map[lidSocket]lidSocket{}
 	s.routedSets, s.claimants = map[decode.LID]routedSet{}, map[netip.Addr]claimant{}
 	s.clashes = clock.NewLane(timers, settling, s.settle)
