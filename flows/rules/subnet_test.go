@@ -1,6 +1,7 @@
 package rules_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -171,4 +172,34 @@ func TestLinks(t *testing.T) {
 			e.Do(s.third.PortInfo(s.sm))
 		}, "link-changed note 1", nil},
 	})
+}
+
+func TestASecondPortHasItsNodesName(t *testing.T) {
+	for _, describedFirst := range []bool{true, false} {
+		n := infiniBand()
+		second := n.Port(5, n.server.GUID+1)
+		second.NodeGUID = n.server.NodeGUID
+		identify := func(port *scenario.Host, number uint8) {
+			info := port.NodeInfo()
+			info.Ports, info.LocalPort = 2, number
+			n.client.SMP(port, nil, decode.MethodGet, decode.AttrNodeInfo).Do(info)
+		}
+		describe := func() {
+			n.client.SMP(n.server, nil, decode.MethodGet, decode.AttrNodeDescription).Do(&decode.NodeDescription{Text: []byte("host04")})
+		}
+		identify(n.server, 1)
+		if describedFirst {
+			describe()
+		}
+		identify(second, 2)
+		if !describedFirst {
+			describe()
+		}
+		c := n.client.Dial(second, 7471)
+		c.REQ()
+		c.REJ(decode.RejectInvalidServiceID)
+		if title := analyze(n.Capture).Findings()[0].Title; !strings.Contains(title, "host04") {
+			t.Errorf("%q lacks the name", title)
+		}
+	}
 }

@@ -92,6 +92,7 @@ type Subnet struct {
 	names  map[decode.GUID]string
 
 	ports     map[decode.GUID]*port
+	nodes     map[decode.GUID][]*port // only those with several ports
 	lids      store.Table[lidEntry]
 	claimants map[netip.Addr]claimant
 	managers  []*manager
@@ -122,6 +123,7 @@ func New(table *hosts.Table, timers *clock.Timers, out *fact.Outbox, names map[d
 		hosts: table, out: out, timers: timers, names: names, ports: map[decode.GUID]*port{}, lids: store.NewTable[lidEntry](1 << 16),
 		lmc: hostLMC{stated: -1, bound: maxLMC},
 	}
+	s.nodes = map[decode.GUID][]*port{}
 	s.initExpectations()
 	s.trapsAlone, s.linksByLID = map[decode.LID]*fact.LinkChange{}, map[lidSocket]lidSocket{}
 	s.routedSets, s.claimants = map[decode.LID]routedSet{}, map[netip.Addr]claimant{}
@@ -178,12 +180,36 @@ func (s *Subnet) identify(info *decode.NodeInfo, record string, at pcaps.Mark) *
 	if name, ok := s.names[p.NodeGUID]; ok && s.names[p.GUID] == "" {
 		p.Name = text.Printable(name)
 	}
+	if p.Type != decode.NodeSwitch && info.Ports > 1 {
+		s.joinNode(p)
+	}
 	return p
+}
+
+// joinNode takes a port of an adapter that has several. A sweep asks for the node's name through only one of them.
+func (s *Subnet) joinNode(p *port) {
+	const mostPorts = 8
+	ports := s.nodes[p.NodeGUID]
+	if len(ports) < mostPorts && len(s.nodes) < portLimit.Size && !slices.Contains(ports, p) {
+		s.nodes[p.NodeGUID] = append(ports, p)
+	}
+	for _, other := range ports {
+		s.shareName(other, p)
+	}
+}
+
+func (s *Subnet) shareName(from, to *port) {
+	if to.Name == "" && s.names[from.GUID] == "" {
+		to.Name = from.Name
+	}
 }
 
 func (s *Subnet) describe(p *port, description []byte) {
 	if p.Name != string(description) && s.names[p.GUID] == "" && s.names[p.NodeGUID] == "" {
 		p.Name = text.Printable(strings.TrimSpace(string(description)))
+		for _, other := range s.nodes[p.NodeGUID] {
+			s.shareName(p, other)
+		}
 	}
 }
 
