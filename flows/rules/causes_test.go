@@ -272,6 +272,14 @@ func TestAFirstConnectionClosedEarly(t *testing.T) {
 			}
 			queues(n, 4420, 0, 1)
 		}, "", nil},
+		{"a discovery connection stays open", func(n net) { queues(n, 4420, 0, 1); session(n, 4420, 1, n.client) }, "cm-closed-early warning 1", says("closed cm-4")},
+		{"the server closes that one", func(n net) {
+			discovery := queues(n, 4420, 0, 1)[0]
+			queues(n, 4420, 0, 4)
+			discovery.Close(n.server)
+			queues(n, 4420, 4, 8)
+		}, "", nil},
+		{"sooner than any keep-alive time", func(n net) { queues(n, 4420, 0, 2)[0].Close(n.server); queues(n, 4420, 2, 3) }, "", nil},
 		{"after the last queue was made", func(n net) { session(n, 4420, 0, n.server) }, "", nil},
 		{"another protocol gives up", func(n net) { session(n, 7471, 3, n.client) }, "cm-closed-early warning 1", nil},
 		{"the first connection only swaps addresses", func(n net) {
@@ -313,5 +321,36 @@ func TestOneGUIDOnTwoHosts(t *testing.T) {
 	tell(t, infiniBand, []story{
 		{"two LIDs in turn", func(n net) { sendFrom(n, 4, 9, 4, 9) }, "guid-duplicate error 1, capture-no-mads note 1, lid-changed note 3", nil},
 		{"a move and a move back", func(n net) { sendFrom(n, 4, 9, 4) }, "capture-no-mads note 1, lid-changed note 2", nil},
+	})
+}
+
+func TestWhatElseASilenceShows(t *testing.T) {
+	withdraw := func(n net, after time.Duration) {
+		n.repeat(4, time.Second, func() pcaps.FrameNumber {
+			c := n.dial()
+			c.REQ()
+			n.Wait(after)
+			return c.Withdraw()
+		})
+	}
+	tell(t, roce, []story{
+		{"a DREQ after data that got no answer", func(n net) {
+			c := n.dial().Establish()
+			n.resend(c.Queue(n.client), decode.OpSendOnly, 7, ackTimeout)
+			n.repeat(4, 4*time.Second, func() pcaps.FrameNumber { return c.DREQ(n.client) })
+		}, "rc-retries error 1, cm-unanswered error 1", says("did not acknowledge data either")},
+		{"a short timeout, and a peer that is never heard", func(n net) { withdraw(n, 500*time.Millisecond) }, "cm-unanswered error 4", nil},
+		{"the peer was heard before", func(n net) { n.dial().Establish(); withdraw(n, 500*time.Millisecond) }, "cm-rejected note 4", nil},
+		{"attempts that are cancelled at once", func(n net) { withdraw(n, time.Millisecond) }, "cm-rejected note 4", nil},
+		{"the peer comes up", func(n net) { withdraw(n, 2*time.Second); n.dial().Establish() }, "cm-unanswered error 4", says("as in a reboot; the request")},
+	})
+	dialAsLimited := func(n net) *scenario.Attempt {
+		c := n.dial()
+		c.Request.PKey = 0x7fff
+		return c
+	}
+	tell(t, infiniBand, []story{
+		{"a limited member dials", func(n net) { n.repeat(4, 4*time.Second, dialAsLimited(n).REQ) }, "cm-unanswered error 1", says("limited member", "0x7fff")},
+		{"and is accepted", func(n net) { dialAsLimited(n).Establish() }, "", nil},
 	})
 }

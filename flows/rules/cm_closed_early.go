@@ -9,7 +9,6 @@ import (
 	"github.com/madcap/madcap/flows/internal/fact"
 	"github.com/madcap/madcap/internal/text"
 	"github.com/madcap/madcap/internal/ulp"
-	"github.com/madcap/madcap/pcaps"
 )
 
 var cmClosedEarly = &check.Rule{
@@ -17,27 +16,23 @@ var cmClosedEarly = &check.Rule{
 	Severity: flow.Warning,
 	Summary:  "A server closes a client's first connection while its other queues are still being made.",
 	Explanation: "An NVMe-oF host makes its admin queue, then one I/O queue after the other, and may send no keep-alive meanwhile. If that " +
-		"takes longer than the keep-alive time, the target closes the admin queue and the controller is lost. For other protocols it fires " +
-		"only if that connection had lasted half a second, and the client makes 3 more connections and then takes them down itself.",
+		"takes longer than the keep-alive time, the target closes the admin queue and the controller is lost. That connection must have " +
+		"lasted half a second. For other protocols it fires only if the client makes 3 more connections and then takes them down itself.",
 	Advice:   "Raise the keep-alive time, or make fewer queues.",
 	Events:   []check.Handler{check.On(closedDuringSetup)},
 	Describe: earlyCloseWords,
 }
 
-func isAdminQueue(r *flow.Request) bool {
-	return ulp.IsNVMeAdminQueue(ulp.RequestOf(&flow.Connection{REQ: pcaps.Mark{Frame: 1}, Request: *r}))
-}
-
 func closedDuringSetup(e *fact.EarlyClose) *check.Hit {
-	// A connection that is closed sooner than any timer runs out has done its job, as one that only swaps addresses.
+	// A connection that is closed sooner than any timer runs out has done its job, as one that only swaps addresses,
+	// or its service was stopped.
 	const givesUpWithin, shortestTimer = 10 * time.Second, 500 * time.Millisecond
-	if e.DREQ.At-e.REQ.At < shortestTimer && !isAdminQueue(&e.Request) {
+	if e.DREQ.At-e.REQ.At < shortestTimer {
 		return nil
 	}
 	byClient := e.ClosedBy[flow.Requester]
-	// Another admin queue is a reconnect, and no more of the set-up.
-	gaveUp := !isAdminQueue(&e.Next) && e.After >= seriesProof && byClient.Seen() && byClient.At-e.Latest.At < givesUpWithin && !e.ClosedBy[flow.Responder].Seen()
-	if !gaveUp && (!isAdminQueue(&e.Request) || isAdminQueue(&e.Next)) {
+	gaveUp := e.After >= seriesProof && byClient.Seen() && byClient.At-e.Latest.At < givesUpWithin && !e.ClosedBy[flow.Responder].Seen()
+	if !gaveUp && !ulp.IsNVMeAdminQueue(&e.Request) {
 		return nil
 	}
 	return &check.Hit{
@@ -58,7 +53,7 @@ func earlyCloseWords(g *check.Group) check.Text {
 		Unknown: "Why the server closed it: a DREQ gives no reason.",
 		Next:    "Read the log on " + server + " at that time. Raise its timeout, or make fewer queues.",
 	}
-	if isAdminQueue(&e.Request) {
+	if ulp.IsNVMeAdminQueue(&e.Request) {
 		w.Means = "Likely the target's keep-alive timer for the admin queue ran out before the I/O queues were made, which loses the controller."
 		w.Next = fmt.Sprintf("Look for \"keep-alive timer\" in the kernel log on %s. Then connect with `nvme connect --keep-alive-tmo` above %s, or with fewer queues (`--nr-io-queues`).",
 			server, elapsed(e.REQ, e.Latest))

@@ -14,7 +14,8 @@ var cmUnanswered = &check.Rule{
 	Name:     "cm-unanswered",
 	Severity: flow.Error,
 	Summary:  "A REQ, REP or DREQ is sent 3 or more times and never answered.",
-	Explanation: "Attempts that the application withdraws after a second or more, with nothing heard, count as tries of one request. The " +
+	Explanation: "Attempts that the application withdraws after a second or more with no answer, or 200 ms if the peer was " +
+		"never heard, count as tries of one request. The " +
 		"finding names the causes that the capture leaves open, and those that it rules out. When the retries run out, after " +
 		"about 100 s with RDMA-CM, the application sees UNREACHABLE, status -110.",
 	Advice:   "Follow the finding's next step, which tells the open causes apart.",
@@ -45,8 +46,11 @@ var withdrawals = &check.Series{
 }
 
 func gaveUpWaiting(c *check.Case) bool {
-	w := &facts(c).Wait
-	return c.Outcome == flow.Abandoned && w.First.Seen() && !c.Connection.MRA.Seen() && c.Last.At-w.First.At >= time.Second
+	w, patience := &facts(c).Wait, time.Second
+	if !w.PeerHeard.Seen() {
+		patience = 200 * time.Millisecond // a peer that was never heard is not just slow
+	}
+	return c.Outcome == flow.Abandoned && w.First.Seen() && !c.Connection.MRA.Seen() && c.Last.At-w.First.At >= patience
 }
 
 // silenceHit is the hit of a flow whose wait was in vain.

@@ -2,11 +2,13 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/flows/internal/fact"
+	"github.com/madcap/madcap/pcaps"
 )
 
 var rcRetries = &check.Rule{
@@ -42,6 +44,13 @@ func rcRetriesEvent(qp *fact.LoneQP) *check.Hit {
 func rcRetriesWords(g *check.Group) check.Text {
 	w := stallWords(g, worstOf(g.Examples))
 	w.Seen = sentences(w.Seen, others(g, "queue pair"))
+	first := stallOf(victimOf(g.Examples[0], g.Capture))
+	if slices.ContainsFunc(g.Examples, func(h *check.Hit) bool { return stallOf(victimOf(h, g.Capture)).from.Host != first.from.Host }) {
+		w.Table = g.Table(func(h *check.Hit) []string {
+			v := victimOf(h, g.Capture)
+			return []string{seconds(h.At), cite(h.At), v.sender(), stallOf(v).request()}
+		}, "TIME", "FRAME", "SENDER", "REQUEST")
+	}
 	return w
 }
 
@@ -99,7 +108,14 @@ func fatalNAKWords(v victim, s stall) check.Text {
 		w.Means = fmt.Sprintf("The memory on %s is not registered for this access: the key, the range or the rights are wrong, or it was deregistered.", v.peer())
 		w.Next = fmt.Sprintf("Check how %s registered that memory (the access flags of ibv_reg_mr, and for GPU memory the peer-memory driver), and the key, address and length that it gave out.", v.peer())
 	case code == nakInvalidRequest && s.ReadsInFlight > 1:
-		w.Seen = sentences(w.Seen, fmt.Sprintf("With it %d reads were in flight%s.", s.ReadsInFlight, offeredReads(v)))
+		offered, at := offeredReads(v)
+		w.Seen = sentences(w.Seen, fmt.Sprintf("With it %d reads were in flight%s.", s.ReadsInFlight,
+			when(at.Seen(), "; %s had offered %d responder resources (%s)", v.peer(), offered, cite(at))))
+		if at.Seen() && s.ReadsInFlight == offered+1 {
+			w.Means = fmt.Sprintf("Likely %s sends more reads at once than the two had agreed on.", v.sender())
+			w.Next = fmt.Sprintf("Lower max_rd_atomic on %s to %d, or raise the responder resources of %s.", v.sender(), offered, v.peer())
+			break
+		}
 		w.Means = fmt.Sprintf("Likely the queue pair on %s takes fewer than %d reads at once.", v.peer(), s.ReadsInFlight)
 		w.Next = fmt.Sprintf("Compare max_dest_rd_atomic on %s, and its adapter's max_qp_rd_atom (`ibv_devinfo -v`), with the initiator depth of %s.", v.peer(), v.sender())
 	case code == nakInvalidRequest:
@@ -121,16 +137,16 @@ func whatAllows(s stall) string {
 	return "that the receive buffers are large enough, and that it has the sender's path MTU"
 }
 
-func offeredReads(v victim) string {
-	c := v.connection()
-	if c == nil || c.Request.Cut || c.Reply.Cut {
-		return ""
+// offeredReads returns the responder resources of the peer, and the message that states them, if any does.
+func offeredReads(v victim) (int, pcaps.Mark) {
+	switch c := v.connection(); {
+	case c == nil || c.Request.Cut || c.Reply.Cut:
+		return 0, pcaps.Mark{}
+	case v.Side == flow.Requester:
+		return int(c.Reply.ResponderResources), c.REP
+	default:
+		return int(c.Request.ResponderResources), c.REQ
 	}
-	offered, at := c.Request.ResponderResources, c.REQ
-	if v.Side == flow.Requester {
-		offered, at = c.Reply.ResponderResources, c.REP
-	}
-	return fmt.Sprintf("; %s had offered %d responder resources (%s)", v.peer(), offered, cite(at))
 }
 
 func notReadyWords(v victim, s stall) check.Text {

@@ -120,6 +120,36 @@ func TestDataQueuePairs(t *testing.T) {
 				n.Wait(time.Second)
 			}
 		}, "capture-no-mads note 1", nil},
+		{"no CM, it runs again at a timer's pace", func(n net) {
+			for range 9 {
+				q := n.lone()
+				n.repeat(5, 0, func() pcaps.FrameNumber { return q.Send(nil) })
+				n.Wait(ackTimeout)
+			}
+		}, "capture-no-mads note 1", nil},
+		{"no CM, the acknowledgements of several requests are lost", func(n net) {
+			for range 6 {
+				q := n.lone()
+				n.repeat(5, 0, func() pcaps.FrameNumber { return q.Request(decode.OpSendOnly) })
+				q.Respond(scenario.ACK)
+				n.Wait(ackTimeout)
+			}
+		}, "rc-retries warning 1, capture-no-mads note 1", says("do not reach 192.0.2.1")},
+		{"a server dies under three clients", func(n net) {
+			var queues []*scenario.Queue
+			for i, ip := range []string{"192.0.2.3", "192.0.2.4", "192.0.2.5"} {
+				queues = append(queues, n.RoCE(ip).Queue(n.server, 0x11, decode.QPN(0x20+i)))
+				queues[i].Send(nil)
+			}
+			n.failTogether(queues, 64)
+		}, "rc-retries error 3, capture-no-mads note 1", says("192.0.2.5 64-byte")},
+		{"an empty request, where others have passed", func(n net) {
+			q := n.dial().Establish().Queue(n.client)
+			q.Send([]byte{})
+			n.Wait(5 * time.Second)
+			q.Transfer(decode.OpSendOnly, 0)
+			n.persist(q, 3, nil)
+		}, "rc-retries warning 1", says("Likeliest first: 192.0.2.2 is down", "an earlier one went through")},
 		{"no CM, every acknowledgement is lost", func(n net) {
 			q := n.lone()
 			q.Request(decode.OpSendOnly)
@@ -256,6 +286,17 @@ func TestNAKs(t *testing.T) {
 			}
 		}, "rc-retries warning 1", says("4 RNR NAKs", "no receive buffer")},
 		{"too many reads in flight", func(n net) { reads(n, false) }, "rc-retries error 1", says("5 reads were in flight", "offered 16")},
+		{"more reads than were offered", func(n net) {
+			q := n.dial().Establish().Queue(n.client)
+			q.Request(decode.OpReadRequest)
+			q.Request(decode.OpReadRequest)
+			q.Respond(scenario.NAKInvalid)
+		}, "rc-retries error 1", says("192.0.2.1 sends more reads at once")},
+		{"one server is not ready for two clients", func(n net) {
+			notReady(n, allowing(n, 0), n.client, decode.OpSendOnly, 1)
+			n.client = n.RoCE("192.0.2.3")
+			notReady(n, allowing(n, 0), n.client, decode.OpSendOnly, 1)
+		}, "rc-retries error 2", says("192.0.2.3 64-byte SEND")},
 		{"one read at a time", func(n net) { reads(n, true) }, "rc-retries error 1", says("allows remote reads")},
 	})
 }

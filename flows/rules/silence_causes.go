@@ -20,6 +20,7 @@ var silenceCauses = []*check.Cause{
 	newCause(66, senderRenumbered, describeRenumberedSender, check.Silence, check.Delay),
 	newCause(60, awaitsDisconnect, describeNoDisconnect, check.Silence),
 	newCause(58, lossyLink, describeLossyLink, check.Silence),
+	newCause(59, limitedRequester, describeLimitedRequester, check.Silence),
 	newCause(55, saSilent, describeSilentSA, check.Silence),
 	newCause(57, agentSelective, describeSelectiveAgent, check.Silence),
 	newCause(56, saSelective, describeSelectiveSA, check.Silence),
@@ -117,7 +118,28 @@ func describeRenumberedSender(v victim) (claim, next string) {
 		"Make the subnet manager sweep (`pkill -HUP opensm`), and find what set the LID, such as ibportstate."
 }
 
-func awaitsDisconnect(v victim) check.Verdict { return openIf(v.awaited() == decode.AttrDREQ) }
+func awaitsDisconnect(v victim) check.Verdict {
+	if v.awaited() != decode.AttrDREQ {
+		return impossible
+	}
+	// An adapter acknowledges data whatever its application does.
+	if data := dataWait(v.Case); data != nil && data.By == v.Side && data.Failed() && !v.heardMeanwhile().Seen() {
+		return ruledOut("its adapter did not acknowledge data either", data.First, data.Last)
+	}
+	return undecided
+}
+
+func limitedRequester(v victim) check.Verdict {
+	if v.awaited() != decode.AttrREQ || !v.native() || v.wait().Acknowledged.Seen() {
+		return impossible
+	}
+	key := v.connection().Request.PKey
+	return openIf(key != 0 && !key.IsFull() && !v.wait().PeerHeard.Seen())
+}
+
+func describeLimitedRequester(v victim) (claim, next string) {
+	return bothLimited(v, v.connection().Request.PKey)
+}
 
 func describeNoDisconnect(v victim) (claim, next string) {
 	return "the application on " + v.peer() + " is busy or stuck, as the DREP goes out only when it calls rdma_disconnect or destroys its ID",
@@ -218,7 +240,7 @@ func describeBacklog(v victim) (claim, next string) {
 }
 
 func noRDMAThere(v victim) check.Verdict {
-	return openIf(!v.native() && !v.wait().PeerHeard.Seen())
+	return openIf(!v.native() && !v.wait().PeerHeard.Seen() && !v.heardAgain().Seen())
 }
 
 func describeNoRDMA(v victim) (claim, next string) {

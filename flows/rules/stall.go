@@ -80,6 +80,11 @@ func (s stall) drep(v victim) pcaps.Mark {
 
 func (s stall) died() bool { return s.NAK.IsFatal() || !s.Answered && (s.Exhausted || s.closed) }
 
+// peerFellSilent reports a peer that was heard before the request, and not since.
+func (s stall) peerFellSilent() bool {
+	return s.PeerHeard.Seen() && s.PeerHeard.At <= s.Since.At+lastWords && !s.Answer.Seen()
+}
+
 func (s stall) hit() *check.Hit {
 	about := subject{from: s.from.Identity(), to: s.to.Identity(), text: s.NAK.String()}
 	h := &check.Hit{At: s.Since, Until: s.Until, Side: s.By, Frames: slices.Concat(s.Frames, s.NAKs.Frames), Cost: s.Until.At - s.Since.At}
@@ -88,6 +93,9 @@ func (s stall) hit() *check.Hit {
 	}
 	if s.answerLost() {
 		about.from, about.to = about.to, about.from // it is the other direction that fails
+	}
+	if s.NAKs.Count > 0 || s.peerFellSilent() {
+		about.from = about.to // one server's fault is one finding for all of its clients
 	}
 	if s.died() {
 		h.Severity = flow.Error

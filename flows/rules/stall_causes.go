@@ -28,10 +28,12 @@ func (s stall) framing(v victim) string {
 
 var limitedMember = dataCause(58, func(v victim, s stall) check.Verdict {
 	return openIf(s.untried(v) && !s.PKey.IsFull())
-}, func(v victim, s stall) (string, string) {
-	return fmt.Sprintf("%s is a limited member of that partition too, and so drops packets with P_Key %v", v.peer(), s.PKey),
-		fmt.Sprintf("Look for %v in /sys/class/infiniband/*/ports/*/pkeys on both hosts, and give the program that P_Key index; or make one end a full member in partitions.conf.", s.PKey|0x8000)
-})
+}, func(v victim, s stall) (string, string) { return bothLimited(v, s.PKey) })
+
+func bothLimited(v victim, key decode.PKey) (claim, next string) {
+	return fmt.Sprintf("%s is a limited member of that partition too, and so drops packets with P_Key %v", v.peer(), key),
+		fmt.Sprintf("Look for %v in /sys/class/infiniband/*/ports/*/pkeys on both hosts, and give the program that P_Key index; or make one end a full member in partitions.conf.", key|0x8000)
+}
 
 const compareGIDs = "List the GIDs on both hosts (`ibv_devinfo -v`, or `show_gids`), and give each program the GID index of a RoCE v2 address on the network that they share."
 
@@ -79,6 +81,9 @@ var endsDisagree = dataCause(44, func(v victim, s stall) check.Verdict {
 })
 
 var emptyDropped = dataCause(46, func(_ victim, s stall) check.Verdict {
+	if s.EmptyPassed.Seen() {
+		return ruledOut("an earlier one went through", s.EmptyPassed)
+	}
 	return openIf(s.Known && s.Payload == 0 && !s.isRead() && !s.Answered && s.Transport != decode.InfiniBand)
 }, func(victim, stall) (string, string) {
 	return "the network drops packets with no payload, as some virtual ones do", "Try the same request with 1 byte of data."

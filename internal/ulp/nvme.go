@@ -3,6 +3,8 @@ package ulp
 import (
 	"encoding/binary"
 	"fmt"
+
+	"github.com/madcap/madcap/flows/flow"
 )
 
 // nvme is NVMe over Fabrics, after Linux's include/linux/nvme-rdma.h.
@@ -133,6 +135,10 @@ func nvmeRefusal(r Request, data []byte) Refusal {
 }
 
 // IsNVMeAdminQueue reports whether a REQ is for the admin queue of an NVMe-oF controller.
-func IsNVMeAdminQueue(r Request) bool {
-	return identify(r) == &nvme && len(r.Data) >= 4 && binary.LittleEndian.Uint16(r.Data[2:]) == 0
+func IsNVMeAdminQueue(req *flow.Request) bool {
+	data := req.ConsumerData()
+	if len(data) < 4 || binary.LittleEndian.Uint16(data[2:]) != 0 {
+		return false
+	}
+	return identify(Request{Service: req.ServiceID, Data: data, ViaRDMACM: req.HasIPHeader}) == &nvme
 }

@@ -41,7 +41,7 @@ func (t *Tracker) requested(p *fact.Packet) *connection {
 		if ref := t.byDial.Put(c.dialKey(flow.Requester), c.ref); ref != 0 {
 			before = t.connections.At(ref)
 		}
-		t.joinRow(c, before)
+		t.joinRow(c, before, request)
 		t.findRival(c, p)
 	}
 	return c

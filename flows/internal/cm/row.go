@@ -7,6 +7,7 @@ import (
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/flows/internal/fact"
 	"github.com/madcap/madcap/flows/internal/store"
+	"github.com/madcap/madcap/internal/ulp"
 	"github.com/madcap/madcap/pcaps"
 )
 
@@ -19,10 +20,14 @@ const (
 )
 
 // joinRow takes a new attempt, and the one that its client made to that server before.
-func (t *Tracker) joinRow(c, before *connection) {
+func (t *Tracker) joinRow(c, before *connection, request *flow.Request) {
 	c.row = c.ref
 	if before == nil || before.request.ServiceID != c.request.ServiceID || c.first.At-before.first.At > rowPause || before.refusal != nil ||
 		before.closed() && (before.inRow == 0 || before.endedBy == flow.Requester) {
+		return
+	}
+	// Each controller has a row of its own, as has the discovery before it.
+	if ulp.IsNVMeAdminQueue(request) {
 		return
 	}
 	c.row, c.inRow = before.row, min(before.inRow, math.MaxUint16-1)+1
@@ -30,7 +35,6 @@ func (t *Tracker) joinRow(c, before *connection) {
 	if first.endedBy == flow.Responder && first.dreq.Frame > before.first.Frame && first.inRow == 0 && first.dialKey(flow.Requester) == c.dialKey(flow.Requester) {
 		t.endRow(c.row)
 		t.earlyCloses[c.row] = &fact.EarlyClose{Flow: first.id(), Parties: c.parties, Request: t.bodyOf(first).Request, REQ: first.req, DREQ: first.dreq, Latest: before.first, Before: int(before.inRow)}
-		t.showRequest(&t.earlyCloses[c.row].Next, c)
 		t.rowExpiry.Start(c.row)
 	}
 	if early := t.earlyCloseOf(c); early != nil {

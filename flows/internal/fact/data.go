@@ -64,6 +64,8 @@ type Stall struct {
 	// AsLarge is an earlier packet of Payload's size that went the same way, and Smaller the largest below that size.
 	// Neither had to be repeated again and again.
 	AsLarge, Smaller Sized
+	// EmptyPassed is, for a request without payload, an earlier such request that went through.
+	EmptyPassed pcaps.Mark
 	// SmallStuck is the latest repeat of a small request that is stuck in that direction.
 	SmallStuck pcaps.Mark
 	// AckLost is the peer's latest repeat of a request that the requester had acknowledged.

@@ -19,8 +19,8 @@ type EarlyClose struct {
 	Status
 	Flow    flow.ID
 	Parties [2]Party
-	// Request is that of the first connection, and Next that of the first REQ after its DREQ.
-	Request, Next flow.Request
+	// Request is that of the first connection.
+	Request flow.Request
 	// REQ and DREQ are the first connection's, and Latest is the last REQ of the row.
 	REQ, DREQ, Latest pcaps.Mark
 	// Before and After count the other REQs of the row on either side of that DREQ.

@@ -3,6 +3,7 @@ package rc
 import (
 	"encoding/binary"
 	"iter"
+	"time"
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/internal/fact"
@@ -119,6 +120,16 @@ func (h *history) nearest(requester, responder hosts.ID, psn decode.PSN) (best *
 		}
 	}
 	return best
+}
+
+// emptyBefore returns an earlier request without payload to the same queue pair, that was last sent before some time.
+func (h *history) emptyBefore(request *message, before time.Duration) pcaps.Mark {
+	for m := range h.upTo(request.requester, request.responder.Host, request.psn) {
+		if m.responder == request.responder && m.psn != request.psn && m.payload == 0 && m.At < before {
+			return m.Mark
+		}
+	}
+	return pcaps.Mark{}
 }
 
 // readsInFlight counts a read and those before it that were unanswered when it was sent.

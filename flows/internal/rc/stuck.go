@@ -19,8 +19,9 @@ type stuck struct {
 	fact.Stall
 	requester, responder fact.Party
 	// highest is the last PSN that was sent before the requester went back.
-	highest decode.PSN
-	qpn     decode.QPN
+	highest         decode.PSN
+	highestAnswered bool
+	qpn             decode.QPN
 	// latestNAK is of any kind.
 	latestNAK pcaps.Mark
 	// pause is the longest time between two tries.
@@ -122,6 +123,9 @@ func (t *Tracker) rewind(p *fact.Packet, ref store.Ref, r *receiver) bool {
 		}
 		if !s.isRead() {
 			s.Payload = p.PayloadLength
+		}
+		if p.PayloadLength == 0 {
+			s.EmptyPassed = t.history.emptyBefore(&this, s.Since.At-pause)
 		}
 		s.Transport, s.PKey, s.VLAN, s.qpn = p.Transport, p.BTH.PKey, p.Ethernet.VLAN, p.BTH.DestQP
 		s.begin(p.Mark, pause, resumed, inFlight(r.psn, psn) && (r.owned() || timed || called || resumed || earlier != nil))
