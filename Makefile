@@ -44,10 +44,14 @@ test-portable:
 test-live:
 	go test -tags lab -count 1 -timeout 40m -v ./internal/dev/lab
 
+# go test -fuzz would instrument the libraries too, and spend most of its time on their coverage.
 fuzz:
 	@grep -r '^func Fuzz' --include '*_test.go' . | sed -E 's|/[^/]*:func (Fuzz[A-Za-z]*).*| \1|' | while read -r package target; do \
 		echo "$$package $$target"; \
-		go test "$$package" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 10x || exit; \
+		cache=$$(go env GOCACHE)/fuzz/madcap/$$package; \
+		go test -c -gcflags ./...=-d=libfuzzer -o "$$cache/fuzz.test" "$$package" || exit; \
+		(cd "$$package" && "$$cache/fuzz.test" -test.run '^$$' -test.fuzz "^$$target\$$" -test.fuzzcachedir "$$cache" \
+			-test.fuzztime $(FUZZTIME) -test.fuzzminimizetime 10x) || exit; \
 	done
 
 # For example: make bench BENCH='--against 5cb066a --tshark-runs 0 --rows sweep,storm --runs 11'
