@@ -354,3 +354,38 @@ func TestWhatElseASilenceShows(t *testing.T) {
 		{"and is accepted", func(n net) { dialAsLimited(n).Establish() }, "", nil},
 	})
 }
+
+func TestFaultsThatHeal(t *testing.T) {
+	staleReply := func(n net) {
+		c := n.dial()
+		c.REQ()
+		c.REP()
+		c.RejectREP(decode.RejectStaleConnection)
+	}
+	tell(t, roce, []story{
+		{"a stale REP, and then a connection", func(n net) { staleReply(n); n.dial().Establish() }, "cm-stale-connection warning 1", says("It is over")},
+		{"every REP is stale", func(n net) { staleReply(n); staleReply(n); staleReply(n) }, "cm-stale-connection error 3", nil},
+	})
+	askInVain := func(n net, times int) {
+		n.servePath()
+		for range times {
+			n.path().Request()
+			n.Wait(2 * time.Second)
+		}
+		n.servePath()
+	}
+	tell(t, infiniBand, []story{
+		{"the sixth TID is answered", func(n net) { askInVain(n, 5) }, "mad-retry warning 1", says("6 times", "That cost 10.0 s")},
+		{"three threads ask, and each is answered", func(n net) {
+			asked := []*scenario.Exchange{n.path(), n.path(), n.path()}
+			for _, e := range asked {
+				e.Request()
+				n.Wait(250 * time.Millisecond)
+			}
+			for _, e := range asked {
+				n.answerPath(e)
+			}
+		}, "", nil},
+		{"a poll whose one answer the capture lacks", func(n net) { askInVain(n, 1) }, "", nil},
+	})
+}

@@ -30,7 +30,7 @@ var cmRejectLoop = &check.Rule{
 
 func cmRejectLoopHit(c *check.Case) *check.Hit {
 	run, outage := c.Run(refusals), facts(c).Refusals
-	if run == nil || !run.Proven() && (outage == nil || outage.Most < seriesProof || run.Key.(refusalKey).race || raceLike(c)) {
+	if run == nil || c.Connection.Refusal.By == flow.Requester || !run.Proven() && (outage == nil || outage.Most < seriesProof || run.Key.(refusalKey).race || raceLike(c)) {
 		return nil
 	}
 	about := perService(c, "")

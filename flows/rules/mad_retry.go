@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/madcap/madcap/decode"
@@ -24,17 +25,25 @@ var madRetry = &check.Rule{
 	Describe: madRetryWords,
 }
 
+// retriesOf returns the tries of a request, under one TID or several.
+func retriesOf(c *check.Case) flow.Retries {
+	if earlier := facts(c).EarlierTries; earlier != nil {
+		return *earlier
+	}
+	return c.Exchange.Retries
+}
+
 func retriedRequest(c *check.Case) *check.Hit {
-	e := c.Exchange
-	if e.Retries.Count == 0 || !e.Answer.Seen() || e.Method == decode.MethodTrap || facts(c).Table && e.Retries.Frames[0] > e.Answer.Frame {
+	e, r := c.Exchange, retriesOf(c)
+	if r.Count == 0 || !e.Answer.Seen() || e.Method == decode.MethodTrap || facts(c).Table && r.Frames[0] > e.Answer.Frame {
 		return nil
 	}
 	h := &check.Hit{
-		Subject: perAgent(c), At: pcaps.Mark{Frame: e.Retries.Frames[0], At: e.Retries.Last.At}, Frames: e.Retries.Frames, Cost: e.Retries.Last.At - e.Request.At,
-		Symptom: check.Delay, Until: e.Retries.Last, Detail: &delay{Retries: e.Retries, answer: e.Answer},
+		Subject: perAgent(c), At: pcaps.Mark{Frame: r.Frames[0], At: r.Last.At}, Frames: r.Frames, Cost: r.Last.At - cmp.Or(r.First, e.Request).At,
+		Symptom: check.Delay, Until: r.Last, Detail: &delay{Retries: r, answer: e.Answer},
 	}
 	// A subnet manager that is starting answers SMInfo late, too.
-	if e.Class.IsSMP() && e.Attribute == decode.AttrSMInfo && e.Retries.Count == 1 {
+	if e.Class.IsSMP() && e.Attribute == decode.AttrSMInfo && r.Count == 1 {
 		h.Severity = flow.Note
 	}
 	return duringFirstSweep(c, h)
@@ -46,10 +55,10 @@ func madRetryWords(g *check.Group) check.Text {
 	means, next := suspicion(g.Suspects)
 	return check.Text{
 		Title: fmt.Sprintf("%s to %s needed a retry", text.Count(g.Count, "request"), who(c, flow.Responder)),
-		Seen:  fmt.Sprintf("%s was sent %s and answered at %s.", e.Name(), tries(e.Retries), cite(e.Answer)),
+		Seen:  fmt.Sprintf("%s was sent %s and answered at %s.", e.Name(), tries(retriesOf(c)), cite(e.Answer)),
 		Table: g.Table(func(h *check.Hit) []string {
-			e := h.Case.Exchange
-			return []string{seconds(h.Case.First), citeAll(sends(e.Retries)...), e.Name(), fmt.Sprint(e.Retries.Count + 1)}
+			r := retriesOf(h.Case)
+			return []string{seconds(h.Case.First), citeAll(sends(r)...), h.Case.Exchange.Name(), fmt.Sprint(r.Count + 1)}
 		}, "TIME", "FRAMES", "REQUEST", "TRIES"),
 		Means: fmt.Sprintf("%s That cost %s%s.", means, text.Duration(g.Cost), when(g.Count > 1, " in all")),
 		Next:  next,

@@ -121,11 +121,14 @@ func TestDataQueuePairs(t *testing.T) {
 			}
 		}, "capture-no-mads note 1", nil},
 		{"no CM, it runs again at a timer's pace", func(n net) {
-			for range 9 {
+			for run := range 9 {
 				q := n.lone()
-				n.repeat(5, 0, func() pcaps.FrameNumber { return q.Send(nil) })
+				n.repeat(20-run, 0, func() pcaps.FrameNumber { return q.Send(nil) })
 				n.Wait(ackTimeout)
 			}
+		}, "capture-no-mads note 1", nil},
+		{"no CM, it runs again after longer than any timer", func(n net) {
+			n.repeat(6, 70*time.Second, func() pcaps.FrameNumber { return n.lone().Send(nil) })
 		}, "capture-no-mads note 1", nil},
 		{"no CM, the acknowledgements of several requests are lost", func(n net) {
 			for range 6 {
@@ -335,6 +338,16 @@ func TestRoCEVersions(t *testing.T) {
 			out.Send(nil)
 			n.resend(out, decode.OpSendOnly, 3, ackTimeout)
 		}, "rc-retries warning 1, capture-no-mads note 1", nil},
+		{"they did, and then the other end's request fails", func(n net) {
+			out, back := mixed(n)
+			out.Send(nil)
+			n.resend(back, decode.OpSendOnly, 3, ackTimeout)
+		}, "rc-retries warning 1, capture-no-mads note 1", nil},
+		{"they connected, and then a REQ fails", func(n net) {
+			mixed(n)
+			n.dial().Establish()
+			n.repeat(4, 4*time.Second, n.dial().REQ)
+		}, "cm-unanswered error 1", nil},
 		{"neither answers", func(n net) {
 			out, back := mixed(n)
 			back.Request(decode.OpSendOnly)

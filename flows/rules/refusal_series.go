@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/flows/internal/fact"
@@ -18,6 +19,9 @@ type refusalKey struct {
 	fact.Dial
 	race bool
 }
+
+// staleReplies is the key of the REPs that a requester refused as stale. They make no loop, and it takes an RTU to end them.
+type staleReplies fact.Dial
 
 // success is the State of a run of refusals that a REP has ended.
 type success struct {
@@ -37,6 +41,9 @@ func placeRefusal(c *check.Case) check.Place {
 		return check.Place{}
 	}
 	r := c.Connection.Refusal
+	if r.By == flow.Requester && r.Reason == decode.RejectStaleConnection {
+		return check.Place{Key: staleReplies(facts(c).Dial()), At: r.Mark}
+	}
 	if r.By != flow.Responder || isRedirect(r) || lostToWinner(c) {
 		return check.Place{}
 	}
@@ -56,6 +63,12 @@ func followRefusals(c *check.Case, runs check.Runs) {
 	dial := facts(c).Dial()
 	for _, key := range [...]refusalKey{{dial, false}, {anyService(dial), false}, {dial, true}, {anyService(dial), true}} {
 		if r := runs.Find(key, accepted); r != nil && r.Key == key && accepted.Frame > r.Last.Frame {
+			r.State = success{Mark: accepted}
+			runs.End(r)
+		}
+	}
+	if conn.RTU.Seen() {
+		if r := runs.Find(staleReplies(dial), conn.RTU); r != nil && accepted.Frame > r.Last.Frame {
 			r.State = success{Mark: accepted}
 			runs.End(r)
 		}

@@ -37,7 +37,7 @@ func testVersions(v victim) check.Verdict {
 	return proven(about, "", heard)
 }
 
-// haveTalked reports whether an answer is known to have reached the victim's sender from its peer.
+// haveTalked reports whether the two ends are known to get past their versions.
 func haveTalked(v victim) bool {
 	if c := v.connection(); c != nil && (c.RTU.Seen() || c.DREQ.Seen() || c.Data != nil) {
 		return true
@@ -45,8 +45,22 @@ func haveTalked(v victim) bool {
 	if s := stallOf(v); s.DataTrouble != nil && s.answerLost() {
 		return s.Answered || s.Since.At-s.Began.At > justBefore
 	}
+	if takesRequests(v) {
+		return true
+	}
 	back := v.Path(v.to.Host, v.from.Host)
 	return back != nil && back.Answers > 0
+}
+
+// takesRequests reports a peer that is silent now, but took the sender's version before: it answered a REQ, or was
+// content with an acknowledgement.
+func takesRequests(v victim) bool {
+	if s := stallOf(v); s.DataTrouble != nil {
+		out := v.Path(v.from.Host, v.to.Host)
+		return out != nil && out.Answers > 0 && !s.AckLost.Seen()
+	}
+	c := v.connection()
+	return c != nil && !c.REP.Seen() && v.wait().PeerAnswered.Seen() && v.FirstPeer(v.to.Host) == v.from.Host
 }
 
 const pickOneVersion = "Pick GID indexes of one type (/sys/class/infiniband/*/ports/*/gid_attrs/types), or set default_roce_mode for RDMA-CM."

@@ -82,6 +82,8 @@ type Oddities struct {
 	Startup *Startup
 	// NewTIDs says that each try of the Wait had a TID, and so a flow, of its own.
 	NewTIDs bool
+	// EarlierTries is those tries, if they were in vain and this one was answered.
+	EarlierTries *flow.Retries
 	// Activates says that the request is a Set(PortInfo) to Active.
 	Activates bool
 	// Path is what a query for a path asked, if it was refused.

@@ -57,6 +57,11 @@ func (t *Tracker) answered(e *exchange, p *fact.Packet) {
 	}
 	// An answer long after the last try finds nobody waiting for it.
 	if w := &d.Wait; !w.GaveUp && (d.NewTIDs || !w.Failed() || p.At-w.Last.At <= 2*w.Pause()+queued) {
+		// If the SA answered meanwhile, they may have been the requests of several threads.
+		if d.NewTIDs && w.Failed() && e.status == 0 && t.hosts.At(p.Src.Host).Answered.Frame < w.First.Frame {
+			tries := w.Retries
+			d.EarlierTries = &tries
+		}
 		d.Wait = fact.Wait{}
 	}
 	if d.Join == nil || e.status != 0 || e.method != decode.MethodSet || len(t.groups) >= maxGroups {

@@ -211,11 +211,11 @@ func (t *Tracker) answer(p *fact.Packet, segment bool) {
 	e.last, e.status = p.Mark, p.MAD.Status
 	if first {
 		e.answer = p.Mark
-		if host := t.hosts.At(p.Src.Host); e.first.Frame > host.Answered.Frame {
-			host.Answered = e.first
-		}
 		if e.more != nil {
 			t.answered(e, p)
+		}
+		if host := t.hosts.At(p.Src.Host); e.first.Frame > host.Answered.Frame {
+			host.Answered = e.first
 		}
 		if e.status != 0 {
 			t.refused(e, p)

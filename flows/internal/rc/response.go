@@ -82,7 +82,6 @@ func (t *Tracker) answered(p *fact.Packet, ref store.Ref) {
 	r := t.receivers.At(ref)
 	s := r.stuck
 	past := p.BTH.PSN.Sub(s.PSN)
-	s.highestAnswered = s.highestAnswered || p.BTH.PSN == s.highest
 	switch {
 	case s.Answered || past < 0 || s.NAK.IsFatal() || s.Answer.Frame > s.lastTry().Frame:
 		return
@@ -112,7 +111,7 @@ func (t *Tracker) answered(p *fact.Packet, ref store.Ref) {
 // isRunAgain takes the PSN of an acknowledgement. A responder answers a duplicate with the latest PSN that it has
 // carried out, so one that starts from the beginning each time is a new queue pair under the old number.
 func (s *stuck) isRunAgain(acknowledged decode.PSN) bool {
-	return s.Unheard > 0 && s.NAKs.Count == 0 && !s.Overtaken.Seen() && acknowledged.Sub(s.highest) < 0 && s.highestAnswered
+	return s.Unheard > 0 && s.NAKs.Count == 0 && !s.Overtaken.Seen() && acknowledged.Sub(s.highest) < 0
 }
 
 // suspect pairs a response with its request by the PSN. A refusal of no known request gets a record of its own.
@@ -120,7 +119,7 @@ func (t *Tracker) suspect(p *fact.Packet, syndrome decode.Syndrome) store.Ref {
 	psn, negative := p.BTH.PSN, syndrome.IsRNR() || syndrome.IsNAK()
 	for _, ref := range t.suspects[hosts.Pair(p.Dst.Host, p.Src.Host)] {
 		r := t.receivers.At(ref)
-		if s := r.stuck; s != nil && r.qp.QPN < unknownQPN && (psn == s.PSN || !negative && s.awaits(psn, r.psn)) {
+		if s := r.stuck; s != nil && r.qp.QPN < unknownQPN && (psn == s.PSN || !negative && !s.Answered && inFlight(psn, s.PSN) && s.mayHaveSent(psn, r.psn)) {
 			return ref
 		}
 	}
@@ -133,14 +132,6 @@ func (t *Tracker) suspect(p *fact.Packet, syndrome decode.Syndrome) store.Ref {
 		}
 	}
 	return t.receiverOf(QP{Host: p.Src.Host, QPN: p.BTH.DestQP | unknownQPN}, p.Mark)
-}
-
-// awaits reports whether a positive response with a later PSN than the request's says something new.
-func (s *stuck) awaits(psn, latest decode.PSN) bool {
-	if s.Answered {
-		return psn == s.highest && !s.highestAnswered
-	}
-	return inFlight(psn, s.PSN) && s.mayHaveSent(psn, latest)
 }
 
 // mayHaveSent reports whether the requester has got as far as a PSN. A read takes one for each packet of its answer.

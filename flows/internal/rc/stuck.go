@@ -19,9 +19,8 @@ type stuck struct {
 	fact.Stall
 	requester, responder fact.Party
 	// highest is the last PSN that was sent before the requester went back.
-	highest         decode.PSN
-	highestAnswered bool
-	qpn             decode.QPN
+	highest decode.PSN
+	qpn     decode.QPN
 	// latestNAK is of any kind.
 	latestNAK pcaps.Mark
 	// pause is the longest time between two tries.
@@ -60,8 +59,8 @@ func (s *stuck) describe(m *message) {
 
 // fitsTimer reports whether a pause is what an ACK timer gives: 4.096 µs times a power of two, and a little more.
 func fitsTimer(pause time.Duration) bool {
-	const unit = 4096 * time.Nanosecond
-	if pause < quickestResend {
+	const unit, longestInUse = 4096 * time.Nanosecond, 20 * time.Second
+	if pause < quickestResend || pause > longestInUse {
 		return false
 	}
 	timeout := unit << (bits.Len64(uint64((pause+pause/100)/unit)) - 1)
