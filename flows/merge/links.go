@@ -40,7 +40,7 @@ func findLinks(surveys []*survey) links {
 		if a.key != b.key {
 			return cmp.Compare(a.key, b.key)
 		}
-		return cmp.Or(a.view.compare(b.view), cmp.Compare(a.at, b.at))
+		return cmp.Or(view.compare(a.view, b.view), cmp.Compare(a.at, b.at))
 	})
 	found := links{}
 	var earlier [][]sample
