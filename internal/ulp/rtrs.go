@@ -48,6 +48,7 @@ var rtrsCauses = map[int16]cause{
 	6:   {"the server does not know the session (ENXIO)", "The server has restarted or has dropped the session. Unmap the device and map it again."},
 	12:  {"the server is out of memory (ENOMEM)", "Read the server's kernel log. A smaller sess_queue_depth or max_chunk_size of rtrs_server may fit."},
 	16:  {"the server is still closing the old path (EBUSY)", "The client tries again by itself. If this lasts, read the server's kernel log."},
+	17:  {"the server already has a path between these two addresses (EEXIST)", "If the client has lost that path, the server has yet to notice. If this lasts, look for an address that is given twice in the mapping."},
 	104: {"the request does not fit the server or the session (ECONNRESET)", "Read the server's kernel log, and compare the RTRS versions of the two kernels."},
 }
 

@@ -142,6 +142,7 @@ var refusals = []struct {
 	{onPort(18634, ""), "01", Refusal{Words: "RDS connection refused, as it is when both sides dial at once or their versions differ", Known: true, MaybeRace: true}},
 	{onPort(7471, ""), "01", Refusal{Words: "hex 01"}},
 	{Request{}, "bd1b0002 faff", Refusal{Words: "RTRS connection refused: the server does not know the session (ENXIO)", Known: true}},
+	{Request{}, "bd1b0002 efff", Refusal{Words: "RTRS connection refused: the server already has a path between these two addresses (EEXIST)", Known: true}},
 	{onPort(40001, "1001"), "020102", Refusal{Words: "libfabric connection refused: both sides dialled at once", Known: true, Race: true, Negotiation: true}},
 	{onPort(40001, "1001"), "020101", Refusal{Words: "libfabric connection refused", Known: true}},
 	{onPort(40001, "1001"), "02010207", Refusal{Words: "hex 02010207"}},
