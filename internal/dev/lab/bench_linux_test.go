@@ -26,7 +26,7 @@ import (
 	"github.com/madcap/madcap/internal/dev/testnet"
 )
 
-var churnTime = flag.Duration("churn", 10*time.Minute, "how long BenchmarkChurn runs")
+var churnTime = flag.Duration("churn", 20*time.Minute, "how long BenchmarkChurn runs")
 
 // churn makes connections that come and go.
 type churn struct {
@@ -160,7 +160,8 @@ func sendPaced(n *testnet.Net, mads, data [][]byte, rate int) float64 {
 }
 
 // BenchmarkChurn follows madcap's memory while each second 200 connections come and go and 20 are
-// refused. Ended connections are kept for about 2 minutes, so it should be level after that.
+// refused. Ended connections are kept for about 2 minutes, and a refusal waits 5 more for evidence
+// of its cause. So it should be level after 7.
 func BenchmarkChurn(b *testing.B) {
 	const rounds, samples = 10, 10 // a second; in all
 	n := testnet.New(b)
