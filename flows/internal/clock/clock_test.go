@@ -59,3 +59,24 @@ func TestLanesFireWhenDue(t *testing.T) {
 		t.Errorf("%d fired", len(fired))
 	}
 }
+
+func TestLaneAgreesWithASlice(t *testing.T) {
+	lane := NewLane(new(Timers), time.Second, func(int) {})
+	var want []int
+	random := rand.New(rand.NewPCG(1, 1))
+	for round := range 2000 {
+		// Steps of half a block have the lane run empty and fill up at a block's edge, too.
+		step := []int{1, blockLen / 2}[round/500%2]
+		for i := range step * random.IntN(6) {
+			lane.Start(round*10000 + i)
+			want = append(want, round*10000+i)
+		}
+		for range step * random.IntN(7) {
+			got, ok := lane.Pop()
+			if ok != (len(want) > 0) || ok && got != want[0] {
+				t.Fatalf("round %d: got %d, %v with %d left", round, got, ok, len(want))
+			}
+			want = want[min(1, len(want)):]
+		}
+	}
+}

@@ -30,19 +30,24 @@ func (t *Timers) run() {
 	}
 }
 
-type timer[T any] struct {
-	due  time.Duration
-	item T
+const blockLen = 256
+
+// block is a stretch of a lane. A ring that doubled would leave as much garbage as it holds.
+type block[T any] struct {
+	next  *block[T]
+	items [blockLen]T
+	due   [blockLen]time.Duration
 }
 
 // Lane is a queue of timers with one delay. A timer cannot be stopped: its owner looks at the item
 // when it fires, and starts it again if that is still in use.
 type Lane[T any] struct {
-	timers      *Timers
-	delay       time.Duration
-	fire        func(T)
-	ring        []timer[T]
-	head, count int
+	timers *Timers
+	delay  time.Duration
+	fire   func(T)
+	// The blocks form a circle. The oldest timer is in first, and the latest in last.
+	first, last     *block[T]
+	started, popped uint
 }
 
 // NewLane adds a lane whose timers call fire.
@@ -54,34 +59,48 @@ func NewLane[T any](timers *Timers, delay time.Duration, fire func(T)) *Lane[T] 
 
 // Start starts a timer for the item.
 func (l *Lane[T]) Start(item T) {
-	if l.count == len(l.ring) {
-		grown := make([]timer[T], max(16, 2*l.count))
-		copy(grown[copy(grown, l.ring[l.head:]):], l.ring[:l.head])
-		l.ring, l.head = grown, 0
+	i := l.started % blockLen
+	if i == 0 {
+		l.beginBlock()
 	}
 	due := l.timers.now + l.delay
-	l.ring[(l.head+l.count)&(len(l.ring)-1)] = timer[T]{due, item}
-	l.count++
+	l.last.items[i], l.last.due[i] = item, due
+	l.started++
 	l.timers.next = min(l.timers.next, due)
+}
+
+func (l *Lane[T]) beginBlock() {
+	switch {
+	case l.last == nil:
+		l.last = new(block[T])
+		l.last.next, l.first = l.last, l.last
+	case l.last.next == l.first && l.Len() > 0:
+		l.last.next = &block[T]{next: l.first}
+	}
+	l.last = l.last.next
 }
 
 // Pop removes the oldest timer without firing it.
 func (l *Lane[T]) Pop() (item T, ok bool) {
-	if l.count == 0 {
+	if l.Len() == 0 {
 		return item, false
 	}
-	item, l.ring[l.head] = l.ring[l.head].item, timer[T]{}
-	l.head, l.count = (l.head+1)&(len(l.ring)-1), l.count-1
+	oldest := &l.first.items[l.popped%blockLen]
+	item, *oldest = *oldest, item
+	l.popped++
+	if l.popped%blockLen == 0 {
+		l.first = l.first.next
+	}
 	return item, true
 }
 
 // Len counts the running timers.
-func (l *Lane[T]) Len() int { return l.count }
+func (l *Lane[T]) Len() int { return int(l.started - l.popped) }
 
 // run fires what is due, and returns when the next timer is.
 func (l *Lane[T]) run() time.Duration {
-	for l.count > 0 {
-		if due := l.ring[l.head].due; due > l.timers.now {
+	for l.Len() > 0 {
+		if due := l.first.due[l.popped%blockLen]; due > l.timers.now {
 			return due
 		}
 		item, _ := l.Pop()

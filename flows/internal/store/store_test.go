@@ -2,6 +2,7 @@ package store
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -44,5 +45,43 @@ func TestSlabReusesRoomAndKeepsAddresses(t *testing.T) {
 	}
 	if again, item := slab.New(); again != first || *item != 0 {
 		t.Errorf("got ref %d holding %d", again, *item)
+	}
+}
+
+func TestSlabGivesNoRefTwiceAndGrowsOnlyWhenFull(t *testing.T) {
+	var slab Slab[int]
+	var held []Ref
+	most, random := 0, rand.New(rand.NewPCG(1, 1))
+	for range 100_000 {
+		if len(held) > 0 && random.IntN(1000) < len(held) {
+			i := random.IntN(len(held))
+			slab.Free(held[i])
+			held = slices.Delete(held, i, i+1)
+			continue
+		}
+		ref, _ := slab.New()
+		most = max(most, len(held)+1)
+		if ref == 0 || slices.Contains(held, ref) || int(ref) >= most+group {
+			t.Fatalf("got ref %d, with at most %d items", ref, most)
+		}
+		held = append(held, ref)
+	}
+	if slab.Len() != len(held) {
+		t.Errorf("Len is %d, want %d", slab.Len(), len(held))
+	}
+}
+
+func TestCountsAgreeWithAMap(t *testing.T) {
+	var counts Counts
+	want, random := map[uint64]int{}, rand.New(rand.NewPCG(1, 1))
+	for range 10_000 {
+		n := random.Uint64N(1 + random.Uint64N(100))
+		if counts.Get(n) != want[n] {
+			t.Fatalf("%d has %d, want %d", n, counts.Get(n), want[n])
+		}
+		want[n] = min(want[n]+1, 255)
+		if got := counts.Add(n); got != want[n] || counts.Len() != len(want) {
+			t.Fatalf("%d has %d among %d numbers, want %d among %d", n, got, counts.Len(), want[n], len(want))
+		}
 	}
 }
