@@ -19,6 +19,13 @@ func TestWhatIsOneFlow(t *testing.T) {
 			n.client.LID, n.server.LID = 8, 9
 			c.Close(n.server)
 		}},
+		{name: "so does one that is made after another has", want: "[{cm closed 2}]", play: func(n net) {
+			for _, lid := range []decode.LID{8, 10} {
+				c := n.dial().Establish()
+				n.client.LID, n.server.LID = lid, lid+1
+				c.Close(n.server)
+			}
+		}},
 		{name: "a trap that was repressed is over", want: "[{mad answered 3}]", play: func(n net) {
 			e := n.client.Trap(n.server, decode.Notice{Trap: decode.TrapCapabilityChange})
 			n.repeat(3, time.Second, func() pcaps.FrameNumber { return e.Do() })

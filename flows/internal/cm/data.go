@@ -16,6 +16,15 @@ func (t *Tracker) QP(of rc.Owner) rc.QP {
 	return rc.QP{Host: c.parties[of.Side].Host, QPN: c.reply.QPN}
 }
 
+// BindAll binds the connections that were made before the first data packet.
+func (t *Tracker) BindAll() {
+	for _, ref := range t.oldestFirst() {
+		if c := t.connections.At(ref); c.bound && c.req.Seen() && c.req.Frame < c.rep.Frame {
+			t.data.Bind(ref)
+		}
+	}
+}
+
 // InUse takes what the RC tracker wants back when the connection is released.
 func (t *Tracker) InUse(connection, qps store.Ref) { t.connections.At(connection).qps = qps }
 

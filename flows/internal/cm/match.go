@@ -115,8 +115,10 @@ func (t *Tracker) match(p *fact.Packet) (*connection, flow.Side) {
 		}
 	}
 	// A port keeps its connections when its LID changes.
-	if c := t.current(t.byBothIDs.Get(bothIDsKey(ids.LocalID, ids.RemoteID)), p.At); c != nil && p.Transport == decode.InfiniBand {
-		return c, c.sideOf(p.Src, ids.LocalID)
+	if p.Transport == decode.InfiniBand {
+		if c := t.current(t.withBothIDs(ids), p.At); c != nil {
+			return c, c.sideOf(p.Src, ids.LocalID)
+		}
 	}
 
 	c := t.open(p, sender, false)

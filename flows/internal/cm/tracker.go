@@ -56,6 +56,8 @@ type Tracker struct {
 	// who dials whom; and the refusals with reason 10 by the queue pair whose DREQ they wait for.
 	byID, byBothIDs, byQPN, byDial store.Finder
 	byStaleQP                      store.Index
+	// bothIDsWanted says that byBothIDs is kept, which most captures never need.
+	bothIDsWanted bool
 
 	services    []service
 	byService   store.Index
@@ -151,9 +153,26 @@ func (t *Tracker) learnID(c *connection, side flow.Side, id decode.CommID, newAt
 	if previous := t.byID.Put(key, c.ref); previous != 0 && !newAttempt && !t.connections.At(previous).expired(c.first.At) {
 		t.byID.Put(key, previous)
 	}
-	if c.transport == decode.InfiniBand && c.knownID[side.Other()] {
+	if t.bothIDsWanted {
+		t.enterBothIDs(c)
+	}
+}
+
+func (t *Tracker) enterBothIDs(c *connection) {
+	if c.transport == decode.InfiniBand && c.knownID[flow.Requester] && c.knownID[flow.Responder] {
 		t.byBothIDs.Put(bothIDsKey(c.ids[0], c.ids[1]), c.ref)
 	}
+}
+
+// withBothIDs finds a connection on InfiniBand whatever its addresses, or returns 0.
+func (t *Tracker) withBothIDs(ids decode.CommIDs) store.Ref {
+	if !t.bothIDsWanted {
+		t.bothIDsWanted = true
+		for _, ref := range t.oldestFirst() {
+			t.enterBothIDs(t.connections.At(ref))
+		}
+	}
+	return t.byBothIDs.Get(bothIDsKey(ids.LocalID, ids.RemoteID))
 }
 
 // update tells the rules of a change, and keeps a timer running for a flow that can expire.
@@ -274,8 +293,14 @@ func (t *Tracker) unbind(c *connection) {
 	c.qps = 0
 }
 
-// Close ends every connection, the oldest first.
+// Close ends every connection.
 func (t *Tracker) Close() {
+	for _, ref := range t.oldestFirst() {
+		t.end(t.connections.At(ref))
+	}
+}
+
+func (t *Tracker) oldestFirst() []store.Ref {
 	open := make([]store.Ref, 0, t.connections.Len())
 	for ref := range t.connections.After(0) {
 		open = append(open, ref)
@@ -283,7 +308,5 @@ func (t *Tracker) Close() {
 	slices.SortFunc(open, func(a, b store.Ref) int {
 		return cmp.Compare(t.connections.At(a).first.Frame, t.connections.At(b).first.Frame)
 	})
-	for _, ref := range open {
-		t.end(t.connections.At(ref))
-	}
+	return open
 }

@@ -6,7 +6,6 @@ import (
 )
 
 // idle marks an entry of the index that names an Owner, whose connection has carried no data and has no receivers yet.
-// In a capture of MADs alone that is every connection.
 const idle store.Ref = 1 << 31
 
 var sides = [...]flow.Side{flow.Requester, flow.Responder}
@@ -24,6 +23,9 @@ func (t *Tracker) has(entry store.Ref, key store.Key) bool {
 
 // Bind pairs the queue pairs of a connection. What they carried before is forgotten.
 func (t *Tracker) Bind(connection store.Ref) {
+	if !t.hasData {
+		return
+	}
 	for _, side := range sides {
 		owner := Owner{connection, side}
 		t.index.Put(t.Connections.QP(owner).key(), owner.entry())
@@ -32,6 +34,10 @@ func (t *Tracker) Bind(connection store.Ref) {
 
 // lookUp returns the receiver of a queue pair, or 0.
 func (t *Tracker) lookUp(qp QP) store.Ref {
+	if !t.hasData {
+		t.hasData = true
+		t.Connections.BindAll()
+	}
 	entry := t.index.Get(qp.key())
 	if entry&idle == 0 {
 		return entry

@@ -49,6 +49,8 @@ type Owner struct {
 // Connections is the CM tracker. Each Owner is the side that was sent the packet.
 type Connections interface {
 	QP(Owner) QP
+	// BindAll calls Bind again for each connection that is not released.
+	BindAll()
 	// InUse is given what Release needs, when the first data packet comes.
 	InUse(connection, qps store.Ref)
 	FirstData(Owner)
@@ -83,7 +85,9 @@ type Tracker struct {
 	limit     fact.Limit
 	receivers store.Slab[receiver]
 	index     store.Finder
-	expiry    *clock.Lane[store.Ref]
+	// hasData says that a data packet has come. Until then nothing is indexed, as a capture of MADs alone never needs it.
+	hasData bool
+	expiry  *clock.Lane[store.Ref]
 	// suspects lists, by requester and responder, the ownerless queue pairs with a repeated request.
 	suspects map[uint64][]store.Ref
 	openings store.Slab[opening]
