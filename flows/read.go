@@ -8,7 +8,7 @@ import (
 // The batches are large enough to make handing them over cheap. More of them gain nothing.
 const (
 	batchLen   = 512
-	batchCount = 8
+	batchCount = 4
 )
 
 // Read is [Analyzer.ReadSource] for a file.

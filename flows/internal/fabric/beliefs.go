@@ -11,7 +11,7 @@ import (
 var beliefLimit = fact.Limit{Size: 1 << 19, Of: "pairs of a sender and a block of LIDs that it uses", Cost: "all were forgotten, so lid-reused may miss a case"}
 
 // beliefBlock is how many neighbouring LIDs are kept together, as a job's hosts mostly are neighbours.
-const beliefBlock = 4
+const beliefBlock = 8
 
 type expectations struct {
 	// beliefs is whom each sender last took a LID for, and pathsGiven when the SA told it of a port's new LID.
@@ -34,16 +34,21 @@ type beliefs struct {
 	about [beliefBlock]belief
 }
 
+// belief is small and holds no pointer, as a job's start makes one for each pair of hosts.
 type belief struct {
-	owner *port
-	// since is when the sender first dealt with that owner, and last when it last did.
+	// since is when the sender first dealt with the owner, and last the low half of the frame in which it last did.
 	since pcaps.Mark
-	last  pcaps.FrameNumber
+	last  uint32
+	owner portSerial
 }
 
 func (e *expectations) initExpectations() {
 	e.pathsGiven = map[beliefKey]pcaps.Mark{}
 	e.believers.Has = func(ref store.Ref, key store.Key) bool { return e.beliefs.At(ref).key == key }
+}
+
+func (e *expectations) dropBeliefs() {
+	e.beliefs, e.believers = store.Slab[beliefs]{}, store.Finder{Has: e.believers.Has}
 }
 
 func isReply(p *fact.Packet) bool {
@@ -62,7 +67,7 @@ func (s *Subnet) believe(p *fact.Packet, lid decode.LID) bool {
 		return false
 	}
 	b := s.belief(key, p.Mark)
-	if b.owner != nil && b.owner != owner && p.Stale == nil {
+	if b.owner != 0 && b.owner != owner.serial && p.Stale == nil {
 		if p.At-owner.bound.At <= grace {
 			return false
 		}
@@ -73,14 +78,15 @@ func (s *Subnet) believe(p *fact.Packet, lid decode.LID) bool {
 }
 
 func (s *Subnet) reused(sender fact.Party, lid decode.LID, before belief, owner *port, at pcaps.Mark, what string) {
-	if sender.Port == &before.owner.Port {
+	earlier := s.bySerial[before.owner-1]
+	if sender.Port == &earlier.Port {
 		return // it knows that it has left the LID itself
 	}
-	former, had := before.owner.had(lid)
+	former, had := earlier.had(lid)
 	if !had {
 		// Many GIDs lie behind a gateway's LID, but only one port has it in a NodeRecord or PortInfo.
 		// An alias GUID shares its base port's LID, so the base port only takes back what it had first.
-		former = before.owner.bound
+		former = earlier.bound
 		if !owner.exact && owner.trust < flow.FromNodeInfo || owner.bound.Frame < former.Frame {
 			return
 		}
@@ -93,7 +99,7 @@ func (s *Subnet) reused(sender fact.Party, lid decode.LID, before belief, owner 
 		}
 	}
 	s.out.Post(&fact.ReusedLID{
-		Status: fact.Status{Final: true}, Sender: sender, LID: lid, Former: &before.owner.Port, Owner: &owner.Port,
+		Status: fact.Status{Final: true}, Sender: sender, LID: lid, Former: &earlier.Port, Owner: &owner.Port,
 		Known: before.since, Used: at, What: what, Burst: s.reuses.add(at), Evidence: evidence,
 	})
 }
@@ -107,7 +113,8 @@ func (s *Subnet) belief(of beliefKey, at pcaps.Mark) *belief {
 	ref := s.believers.Get(key)
 	if ref == 0 {
 		if s.beliefs.Len() >= beliefLimit.Size {
-			s.beliefs, s.believers, s.forgot = store.Slab[beliefs]{}, store.Finder{Has: s.believers.Has}, at
+			s.dropBeliefs()
+			s.forgot = at
 			clear(s.pathsGiven)
 		}
 		var block *beliefs
@@ -117,17 +124,17 @@ func (s *Subnet) belief(of beliefKey, at pcaps.Mark) *belief {
 	}
 	b := &s.beliefs.At(ref).about[of.lid%beliefBlock]
 	// To have forgotten is a loss only for a LID that has changed hands.
-	if entry := s.lid(of.lid); b.owner == nil && s.forgot.Seen() && (entry.left != nil || entry.rival != nil) {
+	if entry := s.lid(of.lid); b.owner == 0 && s.forgot.Seen() && (entry.left != nil || entry.rival != nil) {
 		s.out.Shed(beliefLimit, s.forgot)
 	}
 	return b
 }
 
 func (b *belief) set(owner *port, at pcaps.Mark) {
-	if b.owner != owner {
-		b.owner, b.since = owner, at
+	if b.owner != owner.serial {
+		b.owner, b.since = owner.serial, at
 	}
-	b.last = at.Frame
+	b.last = uint32(at.Frame)
 }
 
 // told notes that the SA gave a requester a port's present LID.
@@ -139,7 +146,7 @@ func (s *Subnet) told(a *Answer, p *port, lid decode.LID, at pcaps.Mark) {
 	key := beliefKey{requester.Identity(), lid}
 	// At an ordinary host, the answer to a question about the LID may be the first sign of its new owner.
 	b := s.belief(key, at)
-	if b.owner != nil && b.owner != p && b.last == a.Asked.Frame && b.since != a.Asked {
+	if b.owner != 0 && b.owner != p.serial && b.last == uint32(a.Asked.Frame) && b.since != a.Asked {
 		s.reused(requester, lid, *b, p, a.Asked, "a question to the SA")
 	}
 	b.set(p, at)

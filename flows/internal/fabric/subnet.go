@@ -31,8 +31,12 @@ var (
 // keptPastLimit is how many entries a history keeps once all of them together are at their limit.
 const keptPastLimit = 8
 
+// portSerial counts the ports from 1, in the order in which they became known.
+type portSerial uint32
+
 type port struct {
 	flow.Port
+	serial portSerial
 	// bound is the last entry of History, with a LID of 0 if there is none.
 	bound flow.Binding
 	// stated is the port's own latest report of that binding, if it made one.
@@ -92,6 +96,7 @@ type Subnet struct {
 	names  map[decode.GUID]string
 
 	ports     map[decode.GUID]*port
+	bySerial  []*port
 	nodes     map[decode.GUID][]*port // only those with several ports
 	lids      store.Table[lidEntry]
 	claimants map[netip.Addr]claimant
@@ -143,6 +148,8 @@ func (s *Subnet) port(guid decode.GUID, at pcaps.Mark) *port {
 		}
 		p = &port{Port: flow.Port{GUID: guid, Name: text.Printable(s.names[guid])}}
 		s.ports[guid] = p
+		s.bySerial = append(s.bySerial, p)
+		p.serial = portSerial(len(s.bySerial))
 	}
 	return p
 }
@@ -334,6 +341,7 @@ func (s *Subnet) Close() {
 			s.decide(c)
 		}
 	}
+	s.dropBeliefs()
 }
 
 // burst groups events that follow each other closely.

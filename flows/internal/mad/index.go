@@ -10,7 +10,7 @@ import (
 // front and cost no cache miss each. Only those whose place there is taken go into rest.
 type index struct {
 	front []store.Ref
-	rest  store.Index
+	rest  store.Finder
 }
 
 func key(requester, responder hosts.ID, mad *decode.MAD) store.Key {

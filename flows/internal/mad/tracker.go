@@ -62,6 +62,7 @@ func New(table *hosts.Table, timers *clock.Timers, out *fact.Outbox, subnet fact
 	t.agents, t.refusals = map[hosts.ID]*agent{}, map[refusalKind]bool{}
 	t.retried = map[fact.Party][2]pcaps.Mark{}
 	t.index.front = make([]store.Ref, 1<<8)
+	t.index.rest.Has = func(ref store.Ref, key store.Key) bool { return t.exchanges.At(ref).key == key }
 	t.load = newLoads(timers, out)
 	return t
 }
