@@ -198,6 +198,7 @@ func (a *Analyzer) Close() {
 	a.connections.Close()
 	a.subnet.Close()
 	a.ingest.Close()
+	a.engine.Close()
 	for _, o := range a.others {
 		o.advance(a.timers.Now())
 		o.Close()

@@ -147,3 +147,38 @@ func TestFindingsOfOneRuleAreBounded(t *testing.T) {
 		t.Errorf("%d findings: %s", got, alarms(s.Analyzer, flow.Note))
 	}
 }
+
+func TestLongClosingARunIsALossOnlyIfItWouldHaveGoneOn(t *testing.T) {
+	if testing.Short() {
+		t.Skip("plays 70,000 refusals")
+	}
+	refuse := func(client, server *scenario.Host) {
+		c := client.Dial(server, 7471)
+		c.REQ()
+		c.REJ(decode.RejectInvalidServiceID)
+	}
+	for name, c := range map[string]struct {
+		then func(client, server *scenario.Host)
+		lost bool
+	}{
+		"each pair is refused once":       {func(_, _ *scenario.Host) {}, false},
+		"the first pair is refused again": {refuse, true},
+		"the first pair connects":         {func(client, server *scenario.Host) { client.Dial(server, 7471).Establish() }, true},
+	} {
+		const side = 265 // over 65,536 pairs
+		s := newStream(flows.Options{})
+		s.Step = 10 * time.Microsecond
+		var hosts []*scenario.Host
+		for i := range 2 * side {
+			hosts = append(hosts, s.Port(decode.LID(2+i), decode.GUID(0x100+i)))
+		}
+		s.play(side*side, func(i int) { refuse(hosts[i%side], hosts[side+i/side]) })
+		s.Wait(3 * time.Minute) // until all have been judged
+		s.play(1, func(int) { c.then(hosts[0], hosts[side]) })
+		s.Close()
+		warned := slices.ContainsFunc(s.Findings(), func(f flow.Finding) bool { return f.Rule == "limit-reached" && f.Severity == flow.Warning })
+		if warned != c.lost {
+			t.Errorf("%s: warned is %v", name, warned)
+		}
+	}
+}

@@ -18,9 +18,9 @@ func Main(extra ...*check.Rule) {
 	os.Exit(run(os.Args[1:], os.Stdout, os.Stderr, extra...))
 }
 
-// tuneCollector puts the first collection off until the heap has 24 MB, which most captures never need.
+// tuneCollector puts the first collection off until the heap has some 18 MB, which most captures never need.
 // Nearly all of a larger heap is tables that live long, so the usual room for garbage would double it.
 func tuneCollector() {
-	debug.SetGCPercent(600)
-	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, 40)
+	debug.SetGCPercent(350)
+	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, 30)
 }

@@ -17,7 +17,7 @@ type service struct {
 	accepted pcaps.Mark
 	outage   *fact.Refusals
 	// tries counts the outage's refusals of each requester, by its CA GUID or else its address.
-	tries map[uint64]int
+	tries store.Counts
 }
 
 // serviceOf returns what is known of the service that a connection is for.
@@ -39,19 +39,18 @@ func (s *service) accept(at pcaps.Mark) {
 	if s.outage != nil {
 		s.outage.Back = at
 	}
-	s.accepted, s.outage, s.tries = at, nil, nil
+	s.accepted, s.outage, s.tries = at, nil, store.Counts{}
 }
 
 func (s *service) refuse(dial fact.Dial, at pcaps.Mark) *fact.Refusals {
 	const longestPause = 5 * time.Minute
 	if s.outage == nil || at.At-s.outage.Last.At > longestPause {
-		s.outage, s.tries = &fact.Refusals{Before: s.accepted, First: at}, map[uint64]int{}
+		s.outage, s.tries = &fact.Refusals{Before: s.accepted, First: at}, store.Counts{}
 	}
 	o, requester := s.outage, cmp.Or(uint64(dial.CA), uint64(dial.Requester))
 	o.Last = at
-	if len(s.tries) < maxServices {
-		s.tries[requester]++
+	if s.tries.Len() < maxServices {
+		o.Most = max(o.Most, s.tries.Add(requester))
 	}
-	o.Most = max(o.Most, s.tries[requester])
 	return o
 }

@@ -290,8 +290,9 @@ func (e *Engine) release(s *source) {
 	delete(e.cases, keyOf(s.ID))
 	delete(e.cited, keyOf(s.ID))
 	for _, m := range s.members {
-		delete(m.run.open, s)
+		m.leave()
 	}
+	s.members = nil
 }
 
 // cite moves an event's hits from the flows that they were about to those that they are about now.

@@ -8,6 +8,7 @@ import (
 	"github.com/madcap/madcap/flows/check"
 	"github.com/madcap/madcap/flows/flow"
 	"github.com/madcap/madcap/flows/internal/fact"
+	"github.com/madcap/madcap/flows/internal/store"
 	"github.com/madcap/madcap/internal/text"
 	"github.com/madcap/madcap/pcaps"
 )
@@ -29,7 +30,7 @@ type sums struct {
 	own, victims check.Tally
 	severity     flow.Severity
 	// senders holds those of the own hits, but for any in counted.
-	senders, counted map[uint32]struct{}
+	senders, counted store.Counts
 }
 
 func (s *sums) addSender(h *check.Hit) {
@@ -40,15 +41,12 @@ func (s *sums) addSender(h *check.Hit) {
 	if !ok {
 		return
 	}
-	sender := uint32(from.Requester())
-	if _, known := s.counted[sender]; known {
+	sender := uint64(from.Requester())
+	if s.counted.Get(sender) > 0 {
 		return
 	}
-	if s.senders == nil {
-		s.senders = map[uint32]struct{}{}
-	}
-	s.senders[sender] = struct{}{}
-	s.own.Senders = len(s.senders) + len(s.counted)
+	s.senders.Add(sender)
+	s.own.Senders = s.senders.Len() + s.counted.Len()
 }
 
 func (s *sums) add(p placed) {
@@ -96,7 +94,7 @@ func flowStart(h *check.Hit) pcaps.FrameNumber {
 // fold sums a group's hits, and gives their flows the names that are known by now.
 func (e *Engine) fold(g *group) *check.Group {
 	total := g.settled
-	total.senders, total.counted = nil, total.senders
+	total.senders, total.counted = store.Counts{}, total.senders
 	total.own.Examples, total.victims.Examples = slices.Clone(total.own.Examples), slices.Clone(total.victims.Examples)
 	// Hits that compare equal, such as two gaps that one frame shows, must not come in the map's order.
 	for _, p := range slices.SortedFunc(maps.Values(g.open), func(a, b placed) int { return cmp.Compare(a.serial, b.serial) }) {

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/madcap/madcap/flows/check"
@@ -25,6 +24,7 @@ type series struct {
 	*check.Series
 	engine *Engine
 	open   map[any]*run
+	cut    cutRuns
 }
 
 type run struct {
@@ -32,7 +32,7 @@ type run struct {
 	series *series
 	vague  any
 	// open holds the members whose hits may change.
-	open map[*source]struct{}
+	open []*source
 	// groups lists the first findings that its members are part of.
 	groups []*group
 	over   bool
@@ -43,6 +43,23 @@ type membership struct {
 	run   *run
 	key   any
 	score int
+	// place is its index in the run's open members.
+	place int
+}
+
+// leave takes a member out of its run's open ones.
+func (m membership) leave() {
+	r := m.run
+	last := len(r.open) - 1
+	moved := r.open[last]
+	moved.members[moved.indexIn(r.series)].place = m.place
+	r.open[m.place] = moved
+	r.open = slices.Delete(r.open, last, last+1)
+}
+
+// indexIn returns which of its memberships is in a series, or -1.
+func (s *source) indexIn(of *series) int {
+	return slices.IndexFunc(s.members, func(m membership) bool { return m.run.series == of })
 }
 
 func (r *run) undecided() bool { return !r.over && !r.Proven() }
@@ -66,6 +83,16 @@ func (e *Engine) initRuns(timers *clock.Timers) {
 	})
 }
 
+// Close lets go of what only further flows would need, to make room for the words of the findings.
+func (e *Engine) Close() {
+	for e.expiry.Len() > 0 {
+		e.expiry.Pop()
+	}
+	for _, s := range e.series {
+		s.open, s.cut = nil, cutRuns{}
+	}
+}
+
 func (e *Engine) seriesOf(rule *check.Rule) *series {
 	if rule.Series != nil && e.series[rule.Series] == nil {
 		e.series[rule.Series] = &series{Series: rule.Series, engine: e, open: map[any]*run{}}
@@ -76,16 +103,16 @@ func (e *Engine) seriesOf(rule *check.Rule) *series {
 // enrol puts a flow into the run that it belongs to, and takes it out of any other.
 func (s *series) enrol(member *source) {
 	to := s.Place(&member.Case)
-	if i := slices.IndexFunc(member.members, func(m membership) bool { return m.run.series == s }); i >= 0 {
+	if i := member.indexIn(s); i >= 0 {
 		was := member.members[i]
 		if to.Key != nil && (was.key == to.Key || was.key == to.Vague) {
 			was.run.Latest, member.members[i].score = to.At, to.Score
 			was.run.add(to.Score-was.score, member)
 			return
 		}
+		was.leave()
 		member.members = slices.Delete(member.members, i, i+1)
 		member.Runs = slices.Delete(member.Runs, i, i+1)
-		delete(was.run.open, member)
 		was.run.add(-was.score, member)
 	}
 	if to.Key == nil {
@@ -99,9 +126,9 @@ func (s *series) enrol(member *source) {
 		r.vague = to.Vague
 		s.open[to.Vague] = r
 	}
-	member.members = append(member.members, membership{r, to.Key, to.Score})
+	member.members = append(member.members, membership{r, to.Key, to.Score, len(r.open)})
 	member.Runs = append(member.Runs, &r.Run)
-	r.open[member] = struct{}{}
+	r.open = append(r.open, member)
 	r.Last, r.Latest = to.At, to.At
 	r.add(to.Score, member)
 }
@@ -116,18 +143,22 @@ func (s *series) begin(to check.Place) *run {
 	e := s.engine
 	if e.expiry.Len() >= runLimit.Size {
 		oldest, _ := e.expiry.Pop()
-		if !oldest.over {
+		// Whatever may join a run or end it asks for its vague key too.
+		if !oldest.over && !oldest.series.cut.add(cmp.Or(oldest.vague, oldest.Key), to.At) {
 			e.out.Shed(runLimit, to.At)
 		}
 		oldest.end()
 	}
-	r := &run{Run: check.Run{Series: s.Series, Key: to.Key, First: to.At}, series: s, open: map[*source]struct{}{}}
+	r := &run{Run: check.Run{Series: s.Series, Key: to.Key, First: to.At}, series: s}
 	s.open[to.Key] = r
 	e.expiry.Start(r)
 	return r
 }
 
 func (s *series) current(key any, at pcaps.Mark) *run {
+	if s.cut.has(key, at) {
+		s.engine.out.Shed(runLimit, at)
+	}
 	r := s.open[key]
 	if r != nil && at.At-r.Last.At > check.SeriesGap {
 		r.end()
@@ -146,7 +177,7 @@ func (r *run) add(score int, except *source) {
 
 // retry goes by first frames, so that a limit on findings leaves out the same ones in each reading.
 func (r *run) retry(except *source) {
-	for _, member := range slices.SortedFunc(maps.Keys(r.open), func(a, b *source) int { return cmp.Compare(a.ID.Frame, b.ID.Frame) }) {
+	for _, member := range slices.SortedFunc(slices.Values(r.open), func(a, b *source) int { return cmp.Compare(a.ID.Frame, b.ID.Frame) }) {
 		if member != except {
 			r.series.engine.try(member)
 		}

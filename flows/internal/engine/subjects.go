@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"maps"
+	"iter"
 	"slices"
 	"time"
 	"unique"
@@ -13,9 +13,9 @@ import (
 
 // cast is who all the hits of a finding speak of, not only its examples, and until when.
 type cast struct {
-	// roles is true for those that have the problem if the Subject names nobody: the responder of a flow, and all in an event.
-	// Many findings may each speak of all the hosts, so they share the mentions.
-	roles map[unique.Handle[fact.Mention]]bool
+	// leading is those that have the problem if the Subject names nobody: the responder of a flow, and all in an event.
+	// Many findings may each speak of all the hosts, so they share the mentions, and a map would take too much room.
+	leading, others []unique.Handle[fact.Mention]
 	until time.Duration
 }
 
@@ -48,18 +48,31 @@ func troubleEnd(h *check.Hit) time.Duration {
 }
 
 func (c *cast) note(mention fact.Mention, leads bool) {
-	if c.roles == nil {
-		c.roles = map[unique.Handle[fact.Mention]]bool{}
+	list := &c.others
+	if leads {
+		list = &c.leading
 	}
-	m := unique.Make(mention)
-	if led, known := c.roles[m]; !known && len(c.roles) < 2*flow.MaxSubjects || known && leads && !led {
-		c.roles[m] = leads
+	if len(*list) == 2*flow.MaxSubjects {
+		return
+	}
+	if m := unique.Make(mention); !slices.Contains(*list, m) {
+		*list = append(*list, m)
+	}
+}
+
+func values(mentions []unique.Handle[fact.Mention]) iter.Seq[fact.Mention] {
+	return func(yield func(fact.Mention) bool) {
+		for _, m := range mentions {
+			if !yield(m.Value()) {
+				return
+			}
+		}
 	}
 }
 
 // sign gives a finding its subjects, its key and its end.
 func (e *Engine) sign(f *flow.Finding, g *group) {
-	all := cast{maps.Clone(g.cast.roles), g.cast.until}
+	all := cast{slices.Clip(g.cast.leading), slices.Clip(g.cast.others), g.cast.until}
 	for _, p := range g.open {
 		all.add(p.Hit)
 	}
@@ -69,26 +82,24 @@ func (e *Engine) sign(f *flow.Finding, g *group) {
 	}
 	traits := fact.TraitsOf(about)
 	named := traits.Named()
-	var leading, others []fact.Mention
-	for m, leads := range all.roles {
-		if leads && named == nil {
-			leading = append(leading, m.Value())
-		} else {
-			others = append(others, m.Value())
-		}
-	}
-	who := e.subjects(slices.Concat(named, leading))
-	if leading != nil {
+	list := make([]flow.Subject, 0, len(named)+len(all.leading)+len(all.others))
+	var who []flow.Subject
+	if named == nil {
+		list = e.addSubjects(list, values(all.leading))
+		who = list
 		slices.SortFunc(who, flow.Subject.Compare)
+	} else {
+		who = e.addSubjects(list, slices.Values(named))
+		list = e.addSubjects(who, values(all.leading))
 	}
-	rest := e.subjects(others)
-	slices.SortFunc(rest, flow.Subject.Compare)
-	f.Key, f.Subjects, f.Until = flow.NewKey(f.Rule, traits.Words, who), distinct(slices.Concat(who, rest)), max(f.At, all.until)
+	list = e.addSubjects(list, values(all.others))
+	slices.SortFunc(list[len(who):], flow.Subject.Compare)
+	f.Key = flow.NewKey(f.Rule, traits.Words, who)
+	f.Subjects, f.Until = distinct(list), max(f.At, all.until)
 }
 
-func (e *Engine) subjects(mentions []fact.Mention) []flow.Subject {
-	list := make([]flow.Subject, 0, len(mentions))
-	for _, m := range mentions {
+func (e *Engine) addSubjects(list []flow.Subject, mentions iter.Seq[fact.Mention]) []flow.Subject {
+	for m := range mentions {
 		// The sender of a directed route may have no address at all.
 		if s := e.view.Subject(m); s != (flow.Subject{}) {
 			list = append(list, s)
@@ -97,10 +108,10 @@ func (e *Engine) subjects(mentions []fact.Mention) []flow.Subject {
 	return list
 }
 
-// distinct keeps the first mention of each subject, and gives it the IP address that a later one has.
-func distinct(subjects []flow.Subject) (list []flow.Subject) {
+// distinct keeps the first mention of each subject, and gives it the IP address that a later one has. It works in place.
+func distinct(subjects []flow.Subject) []flow.Subject {
 	places := make(map[flow.Subject]int, len(subjects))
-	list = slices.Grow(list, min(len(subjects), flow.MaxSubjects))
+	list := subjects[:0]
 	for _, s := range subjects {
 		identity := flow.Subject{GUID: s.GUID, LID: s.LID, Route: s.Route}
 		if identity == (flow.Subject{}) {

@@ -10,7 +10,7 @@ import (
 type Refusals struct {
 	// Before is the last REP before them, and Back the first after.
 	Before, First, Last, Back pcaps.Mark
-	// Most is the most that one requester has drawn.
+	// Most is the most that one requester has drawn, up to 255.
 	Most int
 }
 
