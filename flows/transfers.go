@@ -146,6 +146,9 @@ func (t *transfers) rebuilt(transfer *rmpp.Transfer) {
 	if transfer.Class != decode.ClassSA || !transfer.Method.IsResponse() || decode.Transport(transfer.Sender>>hosts.Bits) != decode.InfiniBand {
 		return
 	}
+	if transfer.Miscounted() {
+		return // any bytes, a key's too, could be taken for a LID or a GUID
+	}
 	count, _ := transfer.RecordCount()
 	t.subnet.Records(fabric.Answer{
 		SA: t.subnet.Party(party(transfer.Sender).Host), Requester: t.subnet.Party(party(transfer.Receiver).Host),

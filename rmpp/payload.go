@@ -75,6 +75,18 @@ func (t *Transfer) Digest() (size int64, sum [sha256.Size]byte, ok bool) {
 	return t.digest.size, t.digest.sum, true
 }
 
+// Miscounted reports a sign that the number of a segment does not tell where its data belongs.
+func (t *Transfer) Miscounted() bool {
+	return t.Violation(BadFirst) != nil || t.Violation(BadSegment) != nil || t.Violation(Conflict) != nil
+}
+
+// CountedRightly reports whether the capture shows that the numbers of the segments are their places: it has
+// the first, every other was captured or acknowledged, and the headers and lengths agree.
+func (t *Transfer) CountedRightly() bool {
+	return t.lengths.first.Seen() && (t.Outcome == Complete || t.Distinct == int(t.Segments)) &&
+		!t.Miscounted() && t.Violation(BadLength) == nil && t.Violation(BadHeader) == nil
+}
+
 func (t *Transfer) isTable() bool { return t.Class == decode.ClassSA && t.key.response }
 
 // RecordCount returns the number of records in an SA table whose last segment was seen. It does not

@@ -2,6 +2,7 @@ package rules_test
 
 import (
 	"net/netip"
+	"slices"
 	"testing"
 	"time"
 
@@ -333,6 +334,18 @@ func TestLIDsAtTheSubnetManager(t *testing.T) {
 			e.Request()
 			e.Table(n.server.NodeRecord(), n.Port(4, 0x99).NodeRecord(), n.Port(0xc001, 0x98).NodeRecord(), &decode.NodeRecord{LID: 5}).Complete()
 		}, "bad-record note 3", says("gives LID 4 to port 0x0000000000000099", "not unicast", "port GUID 0x0000000000000000")},
+		{"a table whose sender uses a number twice", func(n net) {
+			e := n.client.AskSA(n.Port(1, 0x11), decode.MethodGetTable, decode.AttrNodeRecord, 0)
+			e.Request()
+			table := e.Table(slices.Repeat([]scenario.Layer{n.server.NodeRecord()}, 9)...)
+			table.Data(1, func(h *decode.RMPP) { h.LengthOrWindow = 0 })
+			table.Ack(1, 65)
+			table.Data(2)
+			for i := 3; i <= table.Segments(); i++ {
+				table.Data(i, func(h *decode.RMPP) { h.Segment-- })
+			}
+			table.Ack(table.Segments()-1, 65)
+		}, "rmpp-conflict error 1, rmpp-bad-length error 1, rmpp-retransmit warning 1", nil},
 	})
 }
 

@@ -37,6 +37,8 @@ type Capture struct {
 	interrupted    []pcaps.Damage
 	shared         *pcaps.Overlap
 	overlapsTested bool
+	// placed holds the segments that came out of turn, but under their right numbers.
+	placed map[pcaps.FrameNumber]bool
 }
 
 // noRules is for a reading that needs only frames and flows. Where much is wrong, the rules take most of the time.
@@ -59,6 +61,9 @@ func (c *Capture) AnalyzeUntil(last pcaps.FrameNumber, options flows.Options) (*
 		r.until = last
 	} else if !c.spooled {
 		source = r.Reader // a single reading has nothing to keep track of
+	}
+	if c.spooled && options.OnFrame != nil {
+		options.OnFrame = c.withHindsight(options.OnFrame)
 	}
 	options.Names = c.Names
 	if options.Rules == nil {

@@ -39,7 +39,7 @@ type Stage struct {
 	badICRC      map[hosts.ID]*fact.BadICRC
 	unseen       map[hosts.ID]*fact.Unseen
 	translations map[uint64]*fact.Translation
-	tables       tableStarts
+	tables       tables
 	steps        fact.ClockStep
 	// points is nil unless the capture was taken in several places.
 	points *points
@@ -48,7 +48,7 @@ type Stage struct {
 // New returns a stage that has seen nothing.
 func New(table *hosts.Table, out *fact.Outbox) *Stage {
 	return &Stage{
-		hosts: table, out: out, seen: NewCopies(), tables: tableStarts{},
+		hosts: table, out: out, seen: NewCopies(),
 		badICRC: map[hosts.ID]*fact.BadICRC{}, unseen: map[hosts.ID]*fact.Unseen{},
 	}
 }
