@@ -18,14 +18,12 @@ var pathMTU = &check.Rule{
 	Summary:  "On a path where small packets pass, large ones or large answers never do.",
 	Explanation: "A RoCE host takes its RDMA MTU from its own interface, and nothing finds out what the path carries. So the handshake " +
 		"and small requests work, and the first large transfer hangs or fails with status 12. Storage clients dial again, and fail again. " +
+		"The peer must be heard during the failure or just after, or else it may have died, and the finding is rc-retries. " +
 		"If that size had passed before, it takes a new connection that fails on its first large packet too.",
 	Advice:   "Give both hosts and every hop between them the same MTU. The finding has the `ping` that tests it.",
 	Causes:   []*check.Cause{dataCause(70, testPathMTU, describePathMTU)},
 	Describe: pathMTUWords,
 }
-
-// justBefore is how soon after a small exchange it would be too much of a coincidence for the peer to die.
-const justBefore = time.Second
 
 // cannotSendAnswer reports a large read that draws only RNR NAKs, which is how soft-RoCE says that the answer does
 // not fit its interface (read_reply in rxe_resp.c). Paging draws them too, but is soon over.
@@ -39,7 +37,7 @@ func (s stall) mayBeTooLarge() bool {
 	return s.failingPayload() > fact.StandardPayload && s.AsLarge.Payload <= fact.StandardPayload
 }
 
-// relapsed reports whether the next connection failed on its first packet of this size too.
+// relapsed reports whether two connections in turn failed on their first packet of this size.
 func (s stall) relapsed() bool { return s.Relapse != nil && s.Relapse.Seen() }
 
 func testPathMTU(v victim, s stall) check.Verdict {
@@ -70,7 +68,8 @@ func testPathMTU(v victim, s stall) check.Verdict {
 	return verdict
 }
 
-// smallPasses returns a packet which shows that the path was up for small packets, or nothing.
+// smallPasses returns a packet which shows that the path was up for small packets, or nothing. What passed before
+// the first failure does not, as the peer may have died just then.
 func smallPasses(v victim, s stall) pcaps.Mark {
 	during := func(m pcaps.Mark) bool { return m.At > s.Since.At+lastWords }
 	c, drep := v.connection(), s.drep(v)
@@ -97,10 +96,8 @@ func smallPasses(v victim, s stall) pcaps.Mark {
 	case drep.Seen():
 		return drep
 	case s.Transport == decode.InfiniBand: // there the subnet manager checks the path, so more proof is needed
-	case c != nil && s.Since.At-c.REP.At < justBefore:
+	case c != nil && s.relapsed():
 		return c.REP
-	case s.PeerAnswered.Seen() && s.Since.At-s.PeerAnswered.At < justBefore && s.Began.Frame < s.Since.Frame:
-		return s.PeerAnswered
 	}
 	return pcaps.Mark{}
 }

@@ -59,8 +59,27 @@ func TestPathMTU(t *testing.T) {
 	tell(t, roce, []story{
 		{"a large write", write, "path-mtu error 1", says("4156 bytes", "308 bytes", "ping -M do -s 4128 192.0.2.2")},
 		{"on several queues at once", func(n net) {
-			n.failTogether([]*scenario.Queue{n.jumbo().Queue(n.client), n.jumbo().Queue(n.client), n.jumbo().Queue(n.client)}, 4096)
+			all := []*scenario.Attempt{n.jumbo(), n.jumbo(), n.jumbo()}
+			n.failTogether([]*scenario.Queue{all[0].Queue(n.client), all[1].Queue(n.client), all[2].Queue(n.client)}, 4096)
+			for _, c := range all {
+				c.Close(n.client)
+			}
 		}, "path-mtu error 3", nil},
+		{"the peer is not heard after the handshake", func(n net) {
+			c := n.jumbo()
+			n.failToTransfer(c.Queue(n.client), decode.OpWriteOnly, 4096)
+			c.DREQ(n.client)
+		}, "rc-retries error 1", says("does not carry packets of 4156 bytes; 192.0.2.2 is down", "ping -M do -s 4128")},
+		{"nor after a small exchange", func(n net) {
+			q := n.jumbo().Queue(n.client)
+			q.Send(nil)
+			n.failToTransfer(q, decode.OpWriteOnly, 4096)
+		}, "rc-retries error 1", says("does not carry packets of 4156 bytes; 192.0.2.2 is down")},
+		{"it is heard in the next handshake", func(n net) {
+			for range 2 {
+				n.failToTransfer(n.jumbo().Queue(n.client), decode.OpWriteOnly, 4096)
+			}
+		}, "path-mtu error 2", nil},
 		{"the peer dies amid large writes", func(n net) { n.dieUnder(3, 4096) }, "peer-silent error 3", nil},
 		{"it had one connection", func(n net) { n.dieUnder(1, 4096) }, "rc-retries error 1", says("Likeliest first: 192.0.2.2 is down")},
 		{"a small one", func(n net) { n.failToTransfer(n.jumbo().Queue(n.client), decode.OpWriteOnly, 1024) }, "rc-retries error 1", nil},
@@ -215,7 +234,7 @@ func TestPathMTU(t *testing.T) {
 			q := n.lone()
 			q.Send(nil)
 			n.failToTransfer(q, decode.OpSendOnly, 2048)
-		}, "path-mtu error 1, capture-no-mads note 1", nil},
+		}, "rc-retries error 1, capture-no-mads note 1", says("Likeliest first: the path from 192.0.2.1 to 192.0.2.2 does not carry")},
 		{"the capture starts after the handshake", func(n net) {
 			var c *scenario.Attempt
 			n.Unseen(func() { c = n.jumbo() })

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/check"
@@ -43,7 +44,7 @@ func haveTalked(v victim) bool {
 		return true
 	}
 	if s := stallOf(v); s.DataTrouble != nil && s.answerLost() {
-		return s.Answered || s.Since.At-s.Began.At > justBefore
+		return s.Answered || s.Since.At-s.Began.At > time.Second
 	}
 	if takesRequests(v) {
 		return true

@@ -72,7 +72,7 @@ type Stall struct {
 	AckLost pcaps.Mark
 	// Again says that packets of this size had failed there before.
 	Again bool
-	// Relapse is filled in later, if the first packet of this size fails on the next connection too. It may be nil.
+	// Relapse is filled in for both, if the first packet of this size fails on two connections in turn. It may be nil.
 	Relapse *pcaps.Mark
 	// Loss is the loss that other requests on the path overcame, or nil.
 	Loss *DataLoss

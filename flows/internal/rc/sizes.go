@@ -27,6 +27,7 @@ func (t *Tracker) reviseSizes(s *stuck, carrier *path) {
 	// This is the first packet of the size on a connection whose handshake has just passed.
 	if old := s.relapseOf; old != nil && !old.Answered {
 		s.AsLarge, *old.Relapse = fact.Sized{}, s.Since
+		*s.Relapse = s.Since
 	} else if s.isRead() && s.Unheard >= fact.RetriesForFailure {
 		s.AsLarge = fact.Sized{}
 	}
