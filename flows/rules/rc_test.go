@@ -127,6 +127,22 @@ func TestDataQueuePairs(t *testing.T) {
 				n.Wait(ackTimeout)
 			}
 		}, "capture-no-mads note 1", nil},
+		{"no CM, it runs again and reads other memory", func(n net) {
+			for run := range uint32(6) {
+				q := n.lone()
+				q.Request(decode.OpReadRequest, &decode.RETH{Address: 0x10000, RKey: 0x200 + run, Length: 64})
+				q.Answer(make([]byte, 64))
+				n.Wait(ackTimeout)
+			}
+		}, "capture-no-mads note 1", nil},
+		{"no CM, the answers to its second run are lost", func(n net) {
+			first, second := n.lone(), n.lone()
+			first.Request(decode.OpReadRequest, &decode.RETH{Address: 0x20000, RKey: 0x200, Length: 64})
+			first.Answer(make([]byte, 64))
+			n.Wait(ackTimeout)
+			second.Request(decode.OpReadRequest)
+			n.persist(second, 4, func() { second.Answer(make([]byte, 64)) })
+		}, "rc-retries warning 1, capture-no-mads note 1", says("5 times", "do not reach 192.0.2.1")},
 		{"no CM, it runs again after longer than any timer", func(n net) {
 			n.repeat(6, 70*time.Second, func() pcaps.FrameNumber { return n.lone().Send(nil) })
 		}, "capture-no-mads note 1", nil},

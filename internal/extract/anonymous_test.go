@@ -9,12 +9,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/gopacket"
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows"
 	"github.com/madcap/madcap/flows/flow"
+	"github.com/madcap/madcap/internal/dev/scenario"
 	"github.com/madcap/madcap/internal/dev/testenv"
 	"github.com/madcap/madcap/internal/extract/anonymize"
 	"github.com/madcap/madcap/internal/replay"
@@ -135,5 +137,26 @@ func TestAnonymousSamplesKeepTheirFindingsAndNoIdentifier(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestAnonymousReadsStayRepeatsOrNewRuns(t *testing.T) {
+	const address, key = 0x7f1234567000, 0xabcdef01
+	for _, step := range []uint32{0, 1} {
+		s := scenario.New()
+		for run := range uint32(6) {
+			q := s.RoCE("192.0.2.1").Queue(s.RoCE("192.0.2.2"), 0x11, 0x12)
+			q.Request(decode.OpReadRequest, &decode.RETH{Address: address, RKey: key + run*step, Length: 64})
+			q.Answer(make([]byte, 64))
+			s.Wait(540 * time.Millisecond)
+		}
+		var out bytes.Buffer
+		result, err := Anonymous(&out, &replay.Capture{Paths: []string{s.File(t)}}, anonymize.NewTable())
+		if err != nil || len(result.Changed) > 0 {
+			t.Errorf("keys %d apart: error %v; changed findings %v", step, err, result.Changed)
+		}
+		if bytes.Contains(out.Bytes(), binary.BigEndian.AppendUint32(nil, key)) || bytes.Contains(out.Bytes(), binary.BigEndian.AppendUint64(nil, address)) {
+			t.Errorf("keys %d apart: the address or the key is left", step)
+		}
 	}
 }

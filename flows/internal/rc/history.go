@@ -27,6 +27,7 @@ type message struct {
 	responder QP // of an answer only the Host is known
 	psn       decode.PSN
 	length    uint32 // from the RETH, or else the data in this packet
+	memory    uint32 // the address and R_Key of the RETH folded together, or 0
 	payload   uint16
 	opcode    decode.Opcode
 }
@@ -43,14 +44,22 @@ func (m *message) read(p *fact.Packet, responder QP) {
 	op := p.BTH.Opcode
 	m.Mark, m.requester, m.responder = p.Mark, p.Src.Host, responder
 	m.psn, m.opcode, m.payload = p.BTH.PSN, op, uint16(p.PayloadLength)
+	m.memory = 0
 	switch {
 	case !op.HasRETH():
 		m.length = uint32(max(0, p.PayloadLength-headerLen(op)-int(p.BTH.PadCount)))
 	case len(p.Payload) >= rethLen:
 		m.length = binary.BigEndian.Uint32(p.Payload[rethLen-4:])
+		m.memory = fold(binary.BigEndian.Uint64(p.Payload), binary.BigEndian.Uint32(p.Payload[8:]))
 	default:
 		m.length = unknownLength
 	}
+}
+
+// fold multiplies, so that an address and a key that both change seldom cancel out.
+func fold(address uint64, key uint32) uint32 {
+	const goldenRatio = 0x9e3779b97f4a7c15
+	return uint32(address*goldenRatio>>32) ^ key
 }
 
 // unknownLength stands for an RETH that the snap length cut. No message is that long.

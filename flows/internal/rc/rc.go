@@ -174,6 +174,10 @@ func (t *Tracker) Add(p *fact.Packet) (to Owner, repeat bool) {
 		t.Connections.FirstData(r.owner)
 		t.beginOpening(r)
 	case r.request.Seen() && p.BTH.PSN.Sub(r.psn) <= 0:
+		if t.startsAfresh(p, r) {
+			r.stuck = nil
+			break
+		}
 		repeat = t.rewind(p, ref, r)
 		if !repeat && p.BTH.PSN == r.psn {
 			return r.owner, false // the next one is timed from the original, or a run of quick resends would never count

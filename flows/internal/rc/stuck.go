@@ -67,6 +67,18 @@ func fitsTimer(pause time.Duration) bool {
 	return pause <= timeout+timeout/7
 }
 
+// startsAfresh reports a request that has the PSN of an earlier one, but is for other memory. No repeat is, so the
+// queue pair is a new one under the old number.
+func (t *Tracker) startsAfresh(p *fact.Packet, r *receiver) bool {
+	var this message
+	this.read(p, r.qp)
+	if r.owned() || this.memory == 0 {
+		return false
+	}
+	earlier := t.history.request(p.Src.Host, r.qp, this.psn)
+	return earlier != nil && earlier.psn == this.psn && earlier.memory != 0 && earlier.memory != this.memory
+}
+
 // rewind takes a request that does not lie after the one before, and reports whether the sender has gone back
 // to it. Otherwise it is a copy, or was overtaken, as adaptive routing allows.
 func (t *Tracker) rewind(p *fact.Packet, ref store.Ref, r *receiver) bool {

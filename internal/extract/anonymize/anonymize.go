@@ -23,6 +23,7 @@ type Anonymizer struct {
 	requests  map[decode.CommID]ulp.Request
 	openings  map[flow.ID]*opening
 	contents  contents
+	regions   regions
 	// extendedErrors holds the agents that have said that they fill the end of PortCountersExtended.
 	extendedErrors map[decode.LID]bool
 	// original is the frame in hand, and spare is reused for its copies.

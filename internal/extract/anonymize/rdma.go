@@ -1,6 +1,9 @@
 package anonymize
 
 import (
+	"cmp"
+	"encoding/binary"
+
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/internal/ulp"
 	"github.com/madcap/madcap/pcaps"
@@ -59,7 +62,7 @@ func (f *frame) rdma(at int) {
 
 // data keeps the headers that say how a request fared. Addresses in memory and their keys go too.
 func (f *frame) data(at int) {
-	const aethLen, rethLen, lengthLen, qpnLen = 4, 16, 4, 3
+	const aethLen, rethLen, addressLen, lengthLen, qpnLen = 4, 16, 8, 4, 3
 	p := &f.original
 	op := p.BTH.Opcode
 	// What the payload carries ends with it, and is not cut where it is not understood.
@@ -73,6 +76,9 @@ func (f *frame) data(at int) {
 		carried.keep(at, aethLen)
 	case op.HasRETH():
 		carried.keep(at+rethLen-lengthLen, lengthLen)
+		if len(p.Payload) >= rethLen {
+			binary.BigEndian.PutUint32(f.out[at+addressLen:], f.regions.number(region(p.Payload)))
+		}
 	case isIPoIB:
 		carried.keep(at+4, 1) // the IP version, which marks IPoIB even if the rest was not captured
 		carried.ipoib(at)
@@ -81,6 +87,32 @@ func (f *frame) data(at int) {
 	if size := op.HeadersLen(); size < len(p.Payload) {
 		f.openingCodes(p.Payload[size:], f.out[at+size:at+len(p.Payload)])
 	}
+}
+
+// region is the address and R_Key of a request. They tell a repeat from a new request under the same PSN.
+type region [12]byte
+
+// regions numbers them from 1. Only the latest are remembered, as a repeat comes soon.
+type regions struct {
+	latest, earlier map[region]uint32
+	count           uint32
+}
+
+func (all *regions) number(r region) uint32 {
+	const generation = 1 << 16
+	if r == (region{}) {
+		return 0
+	}
+	if all.latest == nil || len(all.latest) == generation {
+		all.earlier, all.latest = all.latest, map[region]uint32{}
+	}
+	n := cmp.Or(all.latest[r], all.earlier[r])
+	if n == 0 {
+		all.count++
+		n = all.count
+	}
+	all.latest[r] = n
+	return n
 }
 
 // opening is a connection whose protocol may refuse the client in one of its first answers.
