@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
+	"slices"
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/check"
@@ -32,14 +33,19 @@ var joinCauses = []*check.Cause{
 		return "the MGID is not a multicast GID", "Fix the program that asks. OpenSM logs ERR 1B01."
 	}),
 	joinCause(50, decode.StatusSAInvalidRequest, unlikeGroup, func(v victim) (string, string) {
+		const codes = " OpenSM logs ERR 1B12 for an MTU or rate, and 1B1A for another value, such as a key."
 		if linkFitsGroup(v) {
-			return "the port asks for other values than the group has", "Compare the request with `saquery -g`. OpenSM logs ERR 1B12."
+			return "the port asks for other values than the group has", "Compare the request with `saquery -g`." + codes
 		}
 		return "the port cannot meet the group's MTU or rate, or asks for other values than the group has",
-			"Compare `saquery -g` with the port's `ibv_devinfo`, and lower mtu= or rate= in partitions.conf. OpenSM logs ERR 1B12."
+			"Compare `saquery -g` with the port's `ibv_devinfo`, and lower mtu= or rate= in partitions.conf." + codes
 	}),
 	joinCause(40, decode.StatusSAInvalidRequest, partitionUnknown, func(victim) (string, string) {
-		return "the port is not in the group's partition", "If it logs ERR 1B14, add the port to that partition."
+		return "the port is not in the group's partition", "If it logs ERR 1B14, add the port to that partition, as =both if OpenSM runs with -W."
+	}),
+	joinCause(30, decode.StatusSAInvalidRequest, onlyFullMember, func(victim) (string, string) {
+		return "OpenSM runs with -W (allow_both_pkeys), and so takes a port that is only a full member for none",
+			"If it logs ERR 1B14, mark the port =both in partitions.conf."
 	}),
 }
 
@@ -87,6 +93,15 @@ func linkFitsGroup(v victim) bool {
 // partitionUnknown leaves the word to the P_Key tables where the capture has them.
 func partitionUnknown(v victim) check.Verdict {
 	return openIf(deniedTest(v).Standing == check.Impossible)
+}
+
+// onlyFullMember is about osm_physp_has_pkey in OpenSM's osm_pkey.c. That looks for the key without its
+// membership bit, in a table that keeps the bit under -W.
+func onlyFullMember(v victim) check.Verdict {
+	q := partitionAsked(v)
+	table := v.Partitions.Table(q.From, v.At.Frame)
+	member, _ := table.Membership(q.Key)
+	return openIf(member && !slices.Contains(table.Keys, q.Key))
 }
 
 func unlikeGroup(v victim) check.Verdict {

@@ -131,6 +131,12 @@ func TestLinkRates(t *testing.T) {
 		e.Request()
 		e.Fail(decode.StatusSAInvalidRequest)
 	}
+	refuseMember := func(p pod, keys ...decode.PKey) {
+		p.Nodes["host9"].PKeys = keys
+		p.sweep()
+		join(p, "host2", group).Do()
+		refuse(join(p, "host9", group))
+	}
 	tell(t, infiniBand, []story{
 		{"all alike", inSweptPod(func(p pod) { p.sweep() }), "", nil},
 		{"narrower than it was", inSweptPod(func(p pod) { p.cable("leaf2", 4).Width = width1x; p.sweep() }), "link-degraded warning 1", says("runs at 1x HDR, not 4x HDR", "It was 4x HDR")},
@@ -156,6 +162,8 @@ func TestLinkRates(t *testing.T) {
 			join(p, "host2", large).Do()
 			refuse(join(p, "host9", large))
 		}), "mad-status warning 1", says("it takes 2048 bytes, and the group has 4096")},
+		{"a full member is refused", inPod(func(p pod) { refuseMember(p, 0xffff) }), "mad-status warning 1", says("1B12", "OpenSM runs with -W", "1B14", "=both")},
+		{"one that is a limited member too", inPod(func(p pod) { refuseMember(p, 0xffff, 0x7fff) }), "mad-status warning 1", says("Likely the port asks for other values", "1B12", "1B1A")},
 	})
 }
 

@@ -215,6 +215,8 @@ type Denial struct {
 type Partitions interface {
 	// Denial returns what kept two ports apart at a frame, or nil. If the tables show that nothing did, it returns their frames.
 	Denial(a, b *flow.Port, key decode.PKey, at pcaps.FrameNumber) (denial *Denial, admitted []pcaps.Mark)
+	// Table returns a port's table at a frame. It is empty if the capture lacks it.
+	Table(*flow.Port, pcaps.FrameNumber) PKeys
 }
 
 // Groups is the model of the multicast groups.

@@ -112,6 +112,12 @@ func (t *table) whole() bool {
 	return i >= 0 && t.blocks[i] != nil
 }
 
+// Table returns a port's table at a frame.
+func (m *Model) Table(p *flow.Port, at pcaps.FrameNumber) fact.PKeys {
+	table, _ := m.tablesAt(p, at)
+	return table
+}
+
 // tablesAt returns a port's table at a frame and the one before that. A table that was first read later counts too.
 func (m *Model) tablesAt(p *flow.Port, at pcaps.FrameNumber) (table, before fact.PKeys) {
 	t := m.tables[p]
