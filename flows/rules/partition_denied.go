@@ -74,7 +74,7 @@ func deniedTest(v victim) check.Verdict {
 	case q.To == nil && v.flow != nil && v.flow.Join == nil:
 		// One end's table cannot clear a path.
 	case admitted != nil && q.To == nil:
-		return ruledOut(fmt.Sprintf("its P_Key table has %v", q.Key), admitted...)
+		return ruledOut(fmt.Sprintf("its P_Key table has partition %v", q.Key), admitted...)
 	case admitted != nil:
 		return ruledOut("their P_Key tables let them talk", admitted...)
 	}
