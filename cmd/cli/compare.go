@@ -29,8 +29,10 @@ var compareCommand = &command{
 	setup: func(flags *pflag.FlagSet) action {
 		format := formatFlag(flags, formatJSON, formatNDJSON, formatCSV)
 		failOn, all := failOnFlag(flags), allFlag(flags)
+		timeFlag(flags)
 		return func(c *console, files []string) error {
 			return compareFiles(c, files, func(result *compare.Comparison) (err error) {
+				c.screen.Clock.Start, result.Zone = result.Start, c.screen.Clock.Zone
 				shown, failing, hidden := siftEach(failOn, result.Findings())
 				records := record.Comparison{Of: result, Findings: shown, Hidden: record.NewHidden(hidden)}
 				switch *format {

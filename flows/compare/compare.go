@@ -24,6 +24,10 @@ type Comparison struct {
 	Fates, DataFates map[Fate]int
 	// Translations lists the hosts whose address differs between the captures.
 	Translations []Translation
+	// Start is the time on A's clock from which Packet.At and the other times count.
+	Start time.Time
+	// Zone may be set before the findings are read. Their tables then give clock times there.
+	Zone *time.Location
 
 	// collecting says that it will become a Result.
 	collecting bool

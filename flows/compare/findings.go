@@ -161,7 +161,8 @@ func hosts(d *Direction) string {
 }
 
 func (c *Comparison) lossTable(lost *losses) *flow.Table {
-	table := &flow.Table{Columns: []string{"FRAME", "TIME s", "TO", "LOST", "ARRIVED"}, Omitted: lost.count - len(lost.examples)}
+	clock := text.Clock{Zone: c.Zone, Start: c.Start}
+	table := &flow.Table{Columns: []string{"FRAME", clock.Heading("TIME"), "TO", "LOST", "ARRIVED"}, Omitted: lost.count - len(lost.examples)}
 	for i := range lost.examples {
 		m, arrived := &lost.examples[i], "never"
 		if m.replacement != none {
@@ -170,7 +171,7 @@ func (c *Comparison) lossTable(lost *losses) *flow.Table {
 			arrived = "earlier"
 		}
 		table.Rows = append(table.Rows, []string{
-			fmt.Sprintf("%v #%d", m.seenIn(), m.frames[m.seenIn()]), fmt.Sprintf("%.3f", m.at.Seconds()), c.to(m.path).String(), m.label(), arrived,
+			fmt.Sprintf("%v #%d", m.seenIn(), m.frames[m.seenIn()]), clock.Cell(m.at), c.to(m.path).String(), m.label(), arrived,
 		})
 	}
 	return table

@@ -49,6 +49,7 @@ func (c *Comparison) merge(skew time.Duration, steady bool) {
 		c.covered[side].from -= g.zero
 		c.covered[side].to -= g.zero
 	}
+	c.Start = a.start.Add(g.zero)
 	c.spans.Free()
 	for _, damaged := range c.damaged {
 		damaged[A].at -= g.zero
