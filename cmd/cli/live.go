@@ -135,7 +135,7 @@ func (o *liveOptions) report(ctx context.Context, c *console, capture *live.Capt
 	for _, message := range started {
 		c.say("%s", message)
 	}
-	capture.Output = o.output(c, status)
+	capture.Output, c.screen.PortName = o.output(c, status), capture.PortName
 	findings, err := capture.Run(ctx)
 	status.Erase()
 	return findings, cmp.Or(err, capture.Queue.Close())

@@ -15,6 +15,8 @@ import (
 	"testing/fstest"
 	"time"
 
+	"github.com/madcap/madcap/decode"
+	"github.com/madcap/madcap/internal/dev/scenario"
 	"github.com/madcap/madcap/internal/dev/testenv"
 )
 
@@ -230,4 +232,24 @@ func TestDevicesAndTheirChoice(t *testing.T) {
 			t.Errorf("madcap %s: status %d: %s", args, status, &out)
 		}
 	}
+}
+
+func TestLiveNamesThePortsOfGIDs(t *testing.T) {
+	s := scenario.New()
+	sm, client, server := s.Port(1, 0x11), s.Port(2, 0x21), s.Port(4, 0x41)
+	server.Name = "host07"
+	client.AskSA(sm, decode.MethodGet, decode.AttrNodeRecord, 0).Do(server.NodeRecord())
+	path := client.PathTo(server)
+	path.DLID = 0
+	client.AskPath(sm, server).Do(path)
+
+	p, pipe, _ := followPipe(t)
+	data, err := os.ReadFile(s.File(t))
+	must(t, err)
+	_, err = pipe.Write(data)
+	must(t, err)
+	if rest := p.stdout.await(t, "fe80::41"); !strings.HasPrefix(rest, " (host07)") {
+		t.Errorf("the GID has no name in:\n%s", &p.stdout)
+	}
+	p.end(t, os.Interrupt, exitRan)
 }

@@ -106,6 +106,9 @@ func (c *Capture) Run(ctx context.Context) ([]flow.Finding, error) {
 	return findings, cmp.Or(err, c.Output.Flush())
 }
 
+// PortName returns the name that a port is known by so far, or "". It is for the Output, during Run.
+func (c *Capture) PortName(guid decode.GUID) string { return c.analyzer.PortName(guid) }
+
 // publish passes on a finding that is not muted. One that the observers know of goes on being passed, so
 // that they learn how it ends.
 func (c *Capture) publish(f flow.Finding) {

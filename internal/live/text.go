@@ -129,7 +129,7 @@ func (t *Text) line(lines ...string) {
 		if t.Wrap {
 			t.Screen.WrappedLine(line)
 		} else {
-			t.Screen.Line(line)
+			t.Screen.LongLine(line)
 		}
 		t.wrote, t.spaced = true, false
 	}

@@ -116,3 +116,14 @@ func TestLinesFitATerminal(t *testing.T) {
 func TestAMeaningThatHasChangedIsToldAtTheEnd(t *testing.T) {
 	expect(t, watch(t, readFrames(t, testenv.Sample(t, "cm-blackhole.pcap")), nil), 70, map[string]int{"It had cost": 1, "application saw": 1})
 }
+
+func TestALineForALogNamesItsGIDs(t *testing.T) {
+	s := scenario.New()
+	path := s.Port(2, 0x21).AskPath(s.Port(1, 0x11), s.Port(4, 0x41))
+	path.Request()
+	path.Fail(decode.StatusSANoRecords)
+	out := watch(t, s.Frames, func(text *Text) {
+		text.Screen.PortName = func(guid decode.GUID) string { return map[decode.GUID]string{0x41: "host07"}[guid] }
+	})
+	expect(t, out, 20, map[string]int{"to fe80::41 (host07)\n": 2})
+}

@@ -66,6 +66,9 @@ func (s *Screen) Line(line string) {
 	_, _ = s.Out.Write(s.line)
 }
 
+// LongLine writes running text on one line, however long.
+func (s *Screen) LongLine(line string) { s.Line(s.withNames(line)) }
+
 // WrappedLine writes a line that goes on, indented, where the screen ends.
 func (s *Screen) WrappedLine(line string) {
 	const rest = "    "
