@@ -4,6 +4,7 @@ import (
 	"net/netip"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows"
@@ -59,5 +60,28 @@ func TestTheKeyOfABurstIsItsPorts(t *testing.T) {
 	}
 	if a, later, other := key(1, 0x21), key(3, 0x21), key(1, 0x31); a != later || a == other {
 		t.Errorf("a move has the key %s, the same move at a later frame %s, and another port's %s", a, later, other)
+	}
+}
+
+func TestAKeyFollowsItsPortToAnotherLID(t *testing.T) {
+	key := func(lid decode.LID, guid decode.GUID, knownBefore bool) flow.Key {
+		s := scenario.New()
+		sm, port := s.Port(1, 0x11), s.Port(lid, guid)
+		if knownBefore {
+			sm.Discover(port, decode.Route{1})
+		}
+		e := sm.Ask(port, decode.ClassPerf, decode.MethodGet, 0x12)
+		e.Request()
+		e.Fail(decode.StatusBadValue)
+		s.Wait(time.Minute)
+		sm.Discover(port, decode.Route{1})
+		return analyze(s.Frames, flows.Options{}).Findings()[0].Key
+	}
+	first := key(4, 0x41, true)
+	if moved, late := key(9, 0x41, true), key(9, 0x41, false); moved != first || late != first {
+		t.Errorf("the key %s is %s at another LID, and %s if the GUID shows only later", first, moved, late)
+	}
+	if key(4, 0x51, true) == first {
+		t.Errorf("another port at that LID has the key %s too", first)
 	}
 }

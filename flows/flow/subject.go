@@ -63,7 +63,7 @@ func (s Subject) Compare(other Subject) int {
 }
 
 // Key names a problem, whichever capture shows it. It has three parts with colons between them: the rule, a
-// digest of what tells its problems apart besides hosts, and a digest of the addresses of the hosts that have it.
+// digest of what tells its problems apart besides hosts, and a digest of the GUIDs, or else addresses, of the hosts that have it.
 type Key string
 
 // NewKey returns the key of a rule's problem.
@@ -74,7 +74,11 @@ func NewKey(rule string, what []string, who []Subject) Key {
 	}
 	var addresses []string
 	for _, s := range who {
-		addresses = append(addresses, s.Address())
+		address := s.Address()
+		if s.GUID != 0 { // which outlasts the port's LID
+			address = s.GUID.String()
+		}
+		addresses = append(addresses, address)
 	}
 	slices.Sort(addresses)
 	return Key(fmt.Sprintf("%s:%x:%x", rule, digest(what), digest(slices.Compact(addresses))))

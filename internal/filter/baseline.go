@@ -111,7 +111,7 @@ func readFindings(r io.Reader) (findings []*stored, err error) {
 }
 
 // Has reports whether a report had the same problem, and at least as badly. That is a finding with the same key,
-// unless a LID in it has gone to another port since. It is also one about the same ports under other LIDs, or about more ports.
+// unless a LID in it has gone to another port since. It is also one about the same ports, by GUID or address, or about more ports.
 func (b *Baseline) Has(f *flow.Finding) bool {
 	return b.byTitle[[2]string{f.Rule, f.Title}] >= f.Severity || slices.ContainsFunc(b.byProblem[f.Key.Problem()], func(old *stored) bool {
 		return old.Severity >= f.Severity && old.covers(f)
