@@ -100,10 +100,18 @@ type grid struct{ first, stride, end int }
 
 // recordGrid trusts the places of the records only if all that the headers say agrees with their size.
 func (p *Packet) recordGrid() grid {
+	if p.Suspect != 0 {
+		return grid{first: ClassSA.DataOffset(), end: ClassSA.DataOffset()}
+	}
+	return p.statedGrid()
+}
+
+// statedGrid is the grid by this packet's headers alone.
+func (p *Packet) statedGrid() grid {
 	dataAt := ClassSA.DataOffset()
 	none := grid{first: dataAt, end: dataAt}
 	record, known := p.MAD.Attribute.NewLayer(ClassSA).(laidOut)
-	if !known || p.Suspect != 0 {
+	if !known {
 		return none
 	}
 	size := record.layout(wire{})

@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/madcap/madcap/decode"
+	"github.com/madcap/madcap/internal/dev/scenario"
 	"github.com/madcap/madcap/internal/dev/testenv"
 	"github.com/madcap/madcap/internal/report/fields"
 )
@@ -37,5 +40,25 @@ func TestPickedFieldsAreThoseOfTshark(t *testing.T) {
 		"-e", "infiniband.mad.method", "-e", "infiniband.mad.transactionid", "-e", "infiniband.mad.attributeid")
 	if got != want {
 		t.Errorf("got\n%.300s\nwant\n%.300s", got, want)
+	}
+}
+
+func TestEveryRecordOfATableGivesItsFields(t *testing.T) {
+	s := scenario.New()
+	var records []scenario.Layer
+	for i := range 5 {
+		port := s.Port(decode.LID(10+i), decode.GUID(0x100+i))
+		port.Name = fmt.Sprint("host", i)
+		records = append(records, port.NodeRecord())
+	}
+	query := s.Port(2, 0x21).AskSA(s.Port(1, 0x11), decode.MethodGetTable, decode.AttrNodeRecord, 0)
+	query.Table(records...).Burst(1, 3)
+	args := []string{"packets", "-e", "RMPP.Segment,NodeRecord.LID,NodeRecord.Description.Text", s.File(t)}
+	if got, want := madcap(t, args...), "1\t10\thost0\n2\t11,12\thost1,host2\n3\t13,14\thost3,host4\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	const want = `"RMPP.Segment":2,"NodeRecord.LID":11,"NodeRecord.LID[]":[11,12],`
+	if got := madcap(t, append(args, "--format=ndjson")...); !strings.Contains(got, want) {
+		t.Errorf("%s lacks %s", got, want)
 	}
 }

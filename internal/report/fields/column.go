@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/gopacket"
+
 	"github.com/madcap/madcap/decode"
 	"github.com/madcap/madcap/flows/flow"
 )
@@ -21,6 +23,7 @@ type Column struct {
 	Type string
 	// InData says that only data packets have the field.
 	InData bool
+	layer  gopacket.LayerType
 	// append appends nothing, and reports false, if the packet lacks the field.
 	append func(b []byte, p *Picker) ([]byte, bool)
 }
@@ -38,6 +41,18 @@ type Picker struct {
 	decoded bool
 	body    []decode.Layer
 	words   []Layer
+	// records is those that end in a segment of an SA table. begun holds the starts of others, by their next segment.
+	records []decode.Layer
+	begun   map[segment][]byte
+	// every has a value in JSON given for each record.
+	every bool
+}
+
+type segment struct {
+	to     decode.LID
+	toGID  decode.GID
+	tid    decode.TID
+	number decode.SegmentNumber
 }
 
 // Start turns to a packet.
@@ -50,6 +65,19 @@ func (p *Picker) Append(b []byte, c *Column) []byte {
 		return append(b, "null"...)
 	}
 	return b
+}
+
+// Repeats reports whether the packet has a column in several records. Call it after Append.
+func (p *Picker) Repeats(c *Column) bool {
+	return p.decoded && len(p.records) > 1 && p.records[0].LayerType() == c.layer
+}
+
+// AppendList appends the values of a column that Repeats, as a list in JSON.
+func (p *Picker) AppendList(b []byte, c *Column) []byte {
+	p.every = true
+	b, _ = c.append(append(b, '['), p)
+	p.every = false
+	return append(b, ']')
 }
 
 // FrameBytes returns the frame, with its keys zeroed unless showKeys is set.
@@ -161,7 +189,7 @@ func Columns(prefix string) (columns []Column) {
 func newColumn(empty decode.Layer, f decode.Field) Column {
 	layerType, name := empty.LayerType(), empty.LayerType().String()
 	form, in := formOf(name, f), finder(empty, f)
-	c := Column{Name: name + "." + f.Name, Type: form.name, InData: name == "AETH" || name == "RETH"}
+	c := Column{Name: name + "." + f.Name, Type: form.name, InData: name == "AETH" || name == "RETH", layer: layerType}
 	if header := headers[name]; header != nil {
 		c.append = func(b []byte, p *Picker) ([]byte, bool) {
 			if packet := p.step.Packet; packet.Content >= decode.ContentData {
@@ -175,6 +203,15 @@ func newColumn(empty decode.Layer, f decode.Field) Column {
 	}
 	c.append = func(b []byte, p *Picker) ([]byte, bool) {
 		p.decode()
+		if len(p.records) > 0 && p.records[0].LayerType() == layerType {
+			b = form.append(b, p, in(p.records[0]))
+			if !p.JSON || p.every {
+				for _, record := range p.records[1:] {
+					b = form.append(append(b, ','), p, in(record))
+				}
+			}
+			return b, true
+		}
 		i := slices.IndexFunc(p.body, func(l decode.Layer) bool { return l.LayerType() == layerType })
 		switch {
 		case i < 0 || p.words != nil && p.words[i].Value(f.Name) == "":
@@ -202,7 +239,7 @@ func (p *Picker) decode() {
 	if p.decoded {
 		return
 	}
-	p.decoded, p.body, p.words = true, nil, nil
+	p.decoded, p.body, p.words, p.records = true, nil, nil, nil
 	packet := p.step.Packet
 	if packet.Content != decode.ContentMAD {
 		return
@@ -210,5 +247,26 @@ func (p *Picker) decode() {
 	p.body, _ = packet.MAD.Body() // a cut layer has the fields before the cut
 	if len(packet.Payload) < decode.MADLen || !p.ShowKeys && packet.KeysInDoubt() {
 		p.words = Body(p.step, p.ShowKeys)
+	} else if packet.MAD.Class == decode.ClassSA && packet.MAD.Method.IsResponse() {
+		p.decodeRecords()
 	}
+}
+
+func (p *Picker) decodeRecords() {
+	const mostBegun = 1 << 14
+	packet := p.step.Packet
+	var h decode.RMPP
+	_ = h.DecodeFromBytes(packet.MAD.LayerPayload(), gopacket.NilDecodeFeedback) // the MAD is whole
+	key := segment{packet.LRH.DLID, packet.DGID, packet.MAD.TID, h.Segment}
+	var rest []byte
+	p.records, rest = packet.Records(p.begun[key])
+	delete(p.begun, key)
+	if rest == nil {
+		return
+	}
+	if p.begun == nil || len(p.begun) == mostBegun {
+		p.begun = map[segment][]byte{}
+	}
+	key.number++
+	p.begun[key] = rest
 }

@@ -44,6 +44,11 @@ func (c *Columns) appendMembers(prefix string, step *flow.Step) []byte {
 	for i := range c.Picked {
 		c.line = append(append(append(c.line, '"'), c.Picked[i].Name...), '"', ':')
 		c.line = append(c.Append(c.line, &c.Picked[i]), ',')
+		// A key of its own lets the other keep one type.
+		if c.Repeats(&c.Picked[i]) {
+			c.line = append(append(append(c.line, '"'), c.Picked[i].Name...), `[]":`...)
+			c.line = append(c.AppendList(c.line, &c.Picked[i]), ',')
+		}
 	}
 	c.line[len(c.line)-1] = '}'
 	return c.line
