@@ -42,7 +42,7 @@ type Suspicion uint8
 
 // The suspicions.
 const (
-	Unplaced Suspicion = iota + 1 // a segment of a table whose numbering was not seen to start at 1
+	Unplaced Suspicion = iota + 1 // a segment of a table that was not seen to be numbered in turn from 1
 	Damaged                       // its ICRC is wrong, unlike others of its sender
 )
 
