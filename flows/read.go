@@ -2,6 +2,7 @@ package flows
 
 import (
 	"github.com/madcap/madcap/flows/internal/fact"
+	"github.com/madcap/madcap/flows/internal/prefetch"
 	"github.com/madcap/madcap/pcaps"
 )
 
@@ -52,6 +53,7 @@ func (a *Analyzer) readInBatches(source pcaps.Source) (dropped uint64, err error
 			if batch == nil {
 				batch = make([]fact.Reading, 0, batchLen)
 			}
+			claimAhead(batch[len(batch):batchLen])
 			batch = batch[:len(batch)+1]
 			r := &batch[len(batch)-1]
 			r.Read(f)
@@ -72,4 +74,13 @@ func (a *Analyzer) readInBatches(source pcaps.Source) (dropped uint64, err error
 		empty <- batch[:0]
 	}
 	return dropped, err
+}
+
+// claimAhead takes back a reading that the trackers had last, and the payload's room of one that was taken before.
+func claimAhead(coming []fact.Reading) {
+	const distance = 8
+	if len(coming) > distance {
+		prefetch.Value(&coming[distance])
+		prefetch.Bytes(coming[distance/2].Payload)
+	}
 }

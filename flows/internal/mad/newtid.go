@@ -2,7 +2,7 @@ package mad
 
 import (
 	"cmp"
-	"hash/crc32"
+	"hash/maphash"
 	"time"
 
 	"github.com/madcap/madcap/flows/internal/fact"
@@ -14,12 +14,14 @@ import (
 // follow each other sooner than this are those of several threads, and later ones are new queries.
 const soonestNewTry, latestNewTry = 200 * time.Millisecond, 30 * time.Second
 
+var seed = maphash.MakeSeed()
+
 // question is what equal requests have in common.
 func question(p *fact.Packet) store.Key {
 	mad := &p.MAD
 	return store.Key{
 		A: hosts.Pair(p.Src.Host, p.Dst.Host)<<24 | uint64(mad.Method)<<16 | uint64(mad.Attribute),
-		B: uint64(mad.Modifier)<<32 | uint64(crc32.ChecksumIEEE(mad.LayerPayload())),
+		B: uint64(mad.Modifier) ^ maphash.Bytes(seed, mad.LayerPayload()),
 	}
 }
 
