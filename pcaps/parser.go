@@ -31,12 +31,13 @@ type parser struct {
 }
 
 // newParser reads the file header.
-func newParser(src io.Reader) (*parser, error) {
+func newParser(src io.Reader, regularFile bool) (*parser, error) {
 	src, err := decompress(src)
 	if err != nil {
 		return nil, err
 	}
-	p := &parser{stream: newStream(src)}
+	_, packed := src.(unpacker)
+	p := &parser{stream: newStream(src, regularFile && !packed)}
 	if err := p.fileHeader(); err != nil {
 		p.close()
 		return nil, err

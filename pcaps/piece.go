@@ -76,7 +76,7 @@ func (p *piece) open(total *atomic.Int64) (err error) {
 }
 
 func (p *piece) parse(src io.Reader, total *atomic.Int64) (err error) {
-	if p.parser, err = newParser(countingReader{src, total}); err != nil {
+	if p.parser, err = newParser(countingReader{src, total}, p.info != nil && p.canReopen()); err != nil {
 		p.close()
 	}
 	return err

@@ -15,8 +15,8 @@ const (
 	readsAhead = 64
 )
 
-// stream hands out a reader's bytes in place while a goroutine reads ahead. It never waits for more
-// bytes than it was asked for.
+// stream hands out a reader's bytes in place. A goroutine reads ahead, unless the stream is direct. It
+// never waits for more bytes than it was asked for.
 type stream struct {
 	buf []byte // buf[pos:] comes next: part of a chunk, or spill
 	pos int
@@ -24,8 +24,12 @@ type stream struct {
 
 	spill []byte // joins a record that straddles two reads
 	last  read   // the newest read, less what went into buf
-	first []byte // what is still unused of the first chunk
+	room  []byte // what is still unused of a chunk that is read with no goroutine
 	src   io.Reader
+
+	// direct is for a plain file. Reading one is only a copy, and a copy that another core makes must be fetched from its cache.
+	direct bool
+	chunk  []byte
 
 	reads chan read
 	free  chan []byte
@@ -39,8 +43,8 @@ type read struct {
 	err  error
 }
 
-func newStream(src io.Reader) *stream {
-	return &stream{src: src, first: make([]byte, firstChunkSize), stop: make(chan struct{})}
+func newStream(src io.Reader, direct bool) *stream {
+	return &stream{src: src, direct: direct, room: make([]byte, firstChunkSize), stop: make(chan struct{})}
 }
 
 // offset is the position of the next byte.
@@ -98,9 +102,14 @@ func (s *stream) await() bool {
 		switch {
 		case s.last.err != nil:
 			return false
-		case len(s.first) > 0:
-			n, err := s.src.Read(s.first)
-			s.last, s.first = read{data: s.first[:n], err: err}, s.first[n:]
+		case len(s.room) > 0:
+			n, err := s.src.Read(s.room)
+			s.last, s.room = read{data: s.room[:n], err: err}, s.room[n:]
+		case s.direct:
+			if s.chunk == nil {
+				s.chunk = make([]byte, chunkSize)
+			}
+			s.room = s.chunk
 		default:
 			s.receive()
 		}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -43,6 +44,12 @@ func TestRecordsAcrossBuffers(t *testing.T) {
 		got, _ := read(t, capture)
 		equal(t, got, want)
 		equal(t, drain(t, must(pcaps.NewReader(unevenReader{bytes.NewReader(capture), random}))), want)
+
+		path := filepath.Join(t.TempDir(), "plain")
+		check(t, os.WriteFile(path, capture, 0o600))
+		file := must(pcaps.Open(path))
+		equal(t, drain(t, file), want)
+		check(t, file.Close())
 	}
 }
 
