@@ -73,6 +73,7 @@ linters:
             - github.com/madcap/madcap/flows/flow
             - github.com/madcap/madcap/flows/internal/fact
             - github.com/madcap/madcap/flows/internal/clock
+            - github.com/madcap/madcap/flows/internal/store
           deny:
             - {pkg: github.com/madcap/madcap/flows, desc: the engine names no rule and no tracker}
         report:

@@ -16,7 +16,7 @@ type cast struct {
 	// leading is those that have the problem if the Subject names nobody: the responder of a flow, and all in an event.
 	// Many findings may each speak of all the hosts, so they share the mentions, and a map would take too much room.
 	leading, others []unique.Handle[fact.Mention]
-	until time.Duration
+	until           time.Duration
 }
 
 func (c *cast) add(h *check.Hit) {
