@@ -72,10 +72,11 @@ func testBack(t *testing.T, open opener) {
 	for range 2 {
 		const link = `.finding.note .cited a`
 		b.value(`document.querySelector(".finding.note .cited").closest("details").open = true`)
-		b.value(fmt.Sprintf(`document.querySelector(%q).scrollIntoView({block: "center"})`, link))
-		place := b.value("Math.round(scrollY)")
+		// The place is taken at the click, as click scrolls until the layout has settled.
+		b.value(`addEventListener("click", () => window.place = Math.round(scrollY), {capture: true, once: true})`)
 		b.click(link)
 		b.want(`document.getElementById("search").value`, "")
+		place := b.value("window.place")
 		b.value("history.back()")
 		b.want(`[document.getElementById("search").value, Math.round(scrollY)]`, "LID 14, unanswered,"+place)
 		b.want(shownFlows, "mad-1519,mad-1522")
