@@ -98,10 +98,12 @@ func (r *rewriter) records(p *Packet) {
 // there are none, or their places are in doubt.
 type grid struct{ first, stride, end int }
 
+func emptyGrid() grid { return grid{first: ClassSA.DataOffset(), end: ClassSA.DataOffset()} }
+
 // recordGrid trusts the places of the records only if all that the headers say agrees with their size.
 func (p *Packet) recordGrid() grid {
 	if p.Suspect != 0 {
-		return grid{first: ClassSA.DataOffset(), end: ClassSA.DataOffset()}
+		return emptyGrid()
 	}
 	return p.statedGrid()
 }
@@ -109,7 +111,7 @@ func (p *Packet) recordGrid() grid {
 // statedGrid is the grid by this packet's headers alone.
 func (p *Packet) statedGrid() grid {
 	dataAt := ClassSA.DataOffset()
-	none := grid{first: dataAt, end: dataAt}
+	none := emptyGrid()
 	record, known := p.MAD.Attribute.NewLayer(ClassSA).(laidOut)
 	if !known {
 		return none

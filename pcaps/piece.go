@@ -58,7 +58,9 @@ func (p *piece) size() int64 {
 	return p.info.Size()
 }
 
-func (p *piece) canReopen() bool { return p.path != stdinPath && p.info.Mode().IsRegular() }
+func (p *piece) canReopen() bool {
+	return p.info != nil && p.path != stdinPath && p.info.Mode().IsRegular()
+}
 
 // open reads the file header, and adds every byte that it reads from now on to total.
 func (p *piece) open(total *atomic.Int64) (err error) {
@@ -76,7 +78,7 @@ func (p *piece) open(total *atomic.Int64) (err error) {
 }
 
 func (p *piece) parse(src io.Reader, total *atomic.Int64) (err error) {
-	if p.parser, err = newParser(countingReader{src, total}, p.info != nil && p.canReopen()); err != nil {
+	if p.parser, err = newParser(countingReader{src, total}, p.canReopen()); err != nil {
 		p.close()
 	}
 	return err

@@ -20,32 +20,28 @@ type cutRuns struct {
 	latest pcaps.Mark
 }
 
-// fingerprint gives a key's entry. Its slot then holds some 60 bits of the hash.
-func fingerprint(key any) (store.Key, store.Ref) {
-	hash := maphash.Comparable(seed, key)
-	return store.Key{A: hash}, store.Ref(hash) | 1
-}
+func hashOf(key any) store.Key { return store.Key{A: maphash.Comparable(seed, key)} }
+
+// entryOf gives a hash's entry. Its slot then holds some 60 bits of the hash.
+func entryOf(hash store.Key) store.Ref { return store.Ref(hash.A) | 1 }
 
 // add reports whether there was room.
 func (c *cutRuns) add(key any, at pcaps.Mark) bool {
 	if !c.recent(at) {
-		*c = cutRuns{hashes: store.Finder{Has: func(ref store.Ref, key store.Key) bool { return ref == store.Ref(key.A)|1 }}}
+		*c = cutRuns{hashes: store.Finder{Has: func(ref store.Ref, hash store.Key) bool { return ref == entryOf(hash) }}}
 	}
 	if c.count == maxCutRuns {
 		return false
 	}
-	c.hashes.Put(fingerprint(key))
+	hash := hashOf(key)
+	c.hashes.Put(hash, entryOf(hash))
 	c.count++
 	c.latest = at
 	return true
 }
 
 func (c *cutRuns) has(key any, at pcaps.Mark) bool {
-	if !c.recent(at) {
-		return false
-	}
-	hash, _ := fingerprint(key)
-	return c.hashes.Get(hash) != 0
+	return c.recent(at) && c.hashes.Get(hashOf(key)) != 0
 }
 
 // recent reports whether any of the runs could have gone on until then.

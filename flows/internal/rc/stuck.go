@@ -70,9 +70,12 @@ func fitsTimer(pause time.Duration) bool {
 // startsAfresh reports a request that has the PSN of an earlier one, but is for other memory. No repeat is, so the
 // queue pair is a new one under the old number.
 func (t *Tracker) startsAfresh(p *fact.Packet, r *receiver) bool {
+	if r.owned() {
+		return false
+	}
 	var this message
 	this.read(p, r.qp)
-	if r.owned() || this.memory == 0 {
+	if this.memory == 0 {
 		return false
 	}
 	earlier := t.history.request(p.Src.Host, r.qp, this.psn)
