@@ -120,11 +120,14 @@ func peakHeap(work func()) int64 {
 	return peak
 }
 
-func TestLongMemoryIsFlatWithLength(t *testing.T) {
+// The bound is fixed, not a shorter run's peak: peakHeap can miss a peak, and that must not fail the test.
+func TestLongMemoryKeepsToTheBudget(t *testing.T) {
 	if testing.Short() {
 		t.Skip("takes seconds")
 	}
-	compare.SetListBudget(t, 128<<10)
+	// The bound is about 16 bytes a packet, and the lists and buffers take up to 12 of them.
+	const packets, budget, bound = 200_000, 128 << 10, 3 << 20
+	compare.SetListBudget(t, budget)
 	for _, test := range []struct {
 		name    string
 		a, b    *bench.Load
@@ -136,31 +139,28 @@ func TestLongMemoryIsFlatWithLength(t *testing.T) {
 		{name: "data", a: bench.Bulk, b: bench.Bulk.Lacking(2)},
 		{name: "unrelated", a: bench.Sweep, b: bench.Storm, nothing: true},
 	} {
-		const short, long = 40_000, 120_000
-		peak := func(packets int) int64 {
-			fileA, _ := test.a.Bytes(t, packets)
-			fileB, _ := test.b.Bytes(t, packets)
-			defer runtime.KeepAlive([][]byte{fileA, fileB})
-			a, errA := pcaps.NewReader(bytes.NewReader(fileA))
-			b, errB := pcaps.NewReader(bytes.NewReader(fileB))
-			if errA != nil || errB != nil {
-				t.Fatal(errA, errB)
-			}
-			return peakHeap(func() {
-				err := compare.Stream(a, b, func(c *compare.Comparison) error {
-					if err := report(io.Discard, c, false); err != nil {
-						return err
-					}
-					return report(io.Discard, c, true)
-				})
-				if (err != nil) != test.nothing {
-					t.Errorf("%s: %v", test.name, err)
-				}
-			})
+		fileA, _ := test.a.Bytes(t, packets)
+		fileB, _ := test.b.Bytes(t, packets)
+		a, errA := pcaps.NewReader(bytes.NewReader(fileA))
+		b, errB := pcaps.NewReader(bytes.NewReader(fileB))
+		if errA != nil || errB != nil {
+			t.Fatal(errA, errB)
 		}
-		small, large := peak(short), peak(long)
-		if perPacket := (large - small) / (long - short); perPacket >= 16 {
-			t.Errorf("%s: the heap rose from %d to %d bytes, %d for each further packet", test.name, small, large, perPacket)
+		peak := peakHeap(func() {
+			err := compare.Stream(a, b, func(c *compare.Comparison) error {
+				if err := report(io.Discard, c, false); err != nil {
+					return err
+				}
+				return report(io.Discard, c, true)
+			})
+			if (err != nil) != test.nothing {
+				t.Errorf("%s: %v", test.name, err)
+			}
+		})
+		// Files that were freed meanwhile would hide a rise.
+		runtime.KeepAlive([][]byte{fileA, fileB})
+		if peak > bound {
+			t.Errorf("%s: the heap rose by %d bytes, more than %d", test.name, peak, bound)
 		}
 	}
 }
